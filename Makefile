@@ -9,7 +9,7 @@ demo: setup
 	$(BIN)/python examples/demo.py
 
 test: setup
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 lint: setup
 	$(BIN)/ruff check .
@@ -18,11 +18,13 @@ lint: setup
 
 # DATA is the folder of public data sets that docs/performance.md describes.
 bench: setup
+	$(BIN)/pip install -q -e '.[bench]'
 	$(BIN)/python -m benchmarks $(DATA)
 
-# The picture in the README.
+# The pictures in the README and the manual.
 picture: setup
 	$(BIN)/python examples/picture.py docs/finding.png
+	$(BIN)/python examples/relations.py docs
 
 # The tests of the report skip without it.
 chromium:

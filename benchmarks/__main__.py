@@ -3,10 +3,10 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ["mining", "judging", "report", "shell", "scale", "calibration", "engines"]
+NAMES = ["mining", "judging", "report", "shell", "relations", "refinement", "scale", "calibration", "engines"]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
-parser.add_argument("data", type=Path, help="the folder that holds us_counties/ and trafford_census/")
+parser.add_argument("data", type=Path, help="the folder that holds the public data sets")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(NAMES)}")
 options = parser.parse_args()
 for name in options.names or NAMES:

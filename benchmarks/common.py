@@ -5,6 +5,8 @@ import statistics
 import subprocess
 import sys
 import time
+import timeit
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,15 +27,20 @@ def real_study(name: str, data: Path, folder: Path, *, task: str = "") -> Path:
     return path
 
 
+def seconds(job: Callable[[], object], repeats: int = 3) -> float:
+    """Return the median time of a call in this process, after one call that is not timed."""
+    return statistics.median(timeit.repeat(job, number=1, repeat=repeats + 1)[1:])
+
+
 def cost(*command: object, repeats: int = 5, warm: bool = True) -> Cost:
     """Return a whole process's median time and its peak memory, after one run that is not timed."""
-    seconds, peak = [], 0.0
+    times, peak = [], 0.0
     for _ in range(repeats + warm):
         started = time.perf_counter()
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
         _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), **quiet).pid, 0)
-        seconds.append(time.perf_counter() - started)
+        times.append(time.perf_counter() - started)
         peak = max(peak, usage.ru_maxrss / 1024)
         if status:
             raise RuntimeError(f"{command} failed")
-    return Cost(statistics.median(seconds[warm:]), peak)
+    return Cost(statistics.median(times[warm:]), peak)

@@ -70,6 +70,9 @@ def _parser() -> argparse.ArgumentParser:
         action=argparse.BooleanOptionalAction,
         help="write report.html and findings.gpkg (default: for rules)",
     )
+    mine.add_argument(
+        "--all-facts", action="store_true", help="find every pair of each geometric relation, needed or not"
+    )
     report = command(_report, "report", "write a result folder's report.html and findings.gpkg anew", study="")
     export = command(_export, "export", "write one rule's objects or its map", study="")
     for sub in (report, export):
@@ -82,7 +85,9 @@ def _parser() -> argparse.ArgumentParser:
     facts = command(_facts, "facts", "print a study's facts as Datalog")
     facts.add_argument("object", nargs="?", metavar="OBJECT", help="print only this object's spatial observation")
     command(_check, "check", "report what a study loads and every fault in it, without mining")
-    command(_shell, "shell", "open the Prolog toplevel on a study or a result folder", "STUDY|DIR")
+    shell = command(_shell, "shell", "open the Prolog toplevel on a study or a result folder", "STUDY|DIR")
+    for sub in (facts, shell):
+        sub.add_argument("--all-facts", action="store_true", help="insist on complete relations, as a study's are")
     init = command(_init, "init", "write a first study and rule file for some layers and tables", study="")
     source = init.add_mutually_exclusive_group(required=True)
     source.add_argument("files", nargs="*", type=Path, default=[], metavar="FILE", help="layers and tables")
@@ -114,6 +119,7 @@ def _mine(options: argparse.Namespace) -> None:
         engine=options.engine,
         jobs=options.jobs,
         trust=options.trust,
+        all_facts=options.all_facts,
         progress=_tell,
     )
     print(f"\n{result.inspect(width=_width())}\nThe results are in {out}. To question them: spada shell {out}")
@@ -163,7 +169,7 @@ def _check(options: argparse.Namespace) -> None:
 def _shell(options: argparse.Namespace) -> int:
     from spada.shell.launch import open_shell
 
-    return open_shell(options.study, trust=options.trust)
+    return open_shell(options.study, trust=options.trust, all_facts=options.all_facts)
 
 
 def _init(options: argparse.Namespace) -> None:

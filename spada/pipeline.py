@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import operator
 import os
 import textwrap
 import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -20,9 +20,10 @@ from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.engines.recount import Recount
 from spada.errors import Place, SpadaError, counted
+from spada.facts.progressive import possible_pairs
 from spada.facts.provenance import provenance
 from spada.findings.choice import choose
-from spada.findings.judging import judge
+from spada.findings.judging import judge, needed_in_full
 from spada.findings.verdicts import Verdicts
 from spada.kernels import Threads
 from spada.outputs.folder import write_run
@@ -38,11 +39,11 @@ from spada.rules.model import Rules
 from spada.rules.negative import negative_associations
 from spada.rules.sets import Sets
 from spada.rules.splitting import strong_rules
+from spada.rules.tables import tables_of
 from spada.rules.thresholds import choose_levels, level_line
 from spada.study import model
 
 ENGINES = ("bitset", "prolog")
-_COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 def mine(
@@ -54,6 +55,7 @@ def mine(
     engine: str = "bitset",
     jobs: int | None = None,
     trust: bool = False,
+    all_facts: bool = False,
     progress: Callable[[str], None] | None = None,
 ) -> Result:
     """Mine a study, and write a result folder if `out` names one.
@@ -61,8 +63,9 @@ def mine(
     `study` is a file or, if it has more than one line, the study's text. `data` maps the names of layers'
     and tables' files to DataFrames that stand in for them. `report` is as for `Result.save`.
     `jobs` is the number of threads, by default one for each core. `trust` lifts the sandbox from the
-    rule files. `progress` is given a line for each step and each warning; without it, warnings go to
-    Python's `warnings`. Raises SpadaError if the study or one of its files cannot be used.
+    rule files. `all_facts` finds every pair of each geometric relation, and not only those that the run needs.
+    `progress` is given a line for each step and each warning; without it, warnings go to Python's `warnings`.
+    Raises SpadaError if the study or one of its files cannot be used.
     """
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {ENGINES}, got {engine!r}")
@@ -75,7 +78,7 @@ def mine(
     with Session() as session, Threads(jobs) as threads:
         text = textwrap.dedent(study) if isinstance(study, str) and "\n" in study else None
         path = Path(study if text is None else "<study>")
-        prepared = prepare(path, session, trust=trust, text=text, frames=data)
+        prepared = prepare(path, session, trust=trust, text=text, frames=data, threads=threads, all_facts=all_facts)
         facts, task = prepared.facts, prepared.study.task
         if task is None:
             hint = f"Add a line such as: mine rules about {next(iter(facts.types))}"
@@ -97,14 +100,19 @@ def mine(
             chosen_lines = list(map(level_line, task.levels))
             # A new language numbers its skeletons as a study with these lines would.
             language = Language(facts, task.limits)
-        counter: Engine = (
-            BitsetEngine(language, threads)
-            if engine == "bitset"
-            else PrologEngine(language, Prover(session, facts, jobs=threads.jobs))
-        )
-        run = _discover(prepared, task, language, counter, threads, say)
+
+        @lru_cache(1)
+        def engine_for(language: Language) -> Engine:
+            if engine == "bitset":
+                return BitsetEngine(language, threads)
+            return PrologEngine(language, Prover(session, language.facts, jobs=threads.jobs))
+
+        run = _discover(prepared, task, language, engine_for, threads, say)
+        for note in run.prepared.notes:
+            if note not in prepared.notes:
+                say(note)
         if recount:
-            recount.check(counter, *run.shown_goals())
+            recount.check(engine_for(run.rules.language), *run.shown_goals())
         settings = {
             "engine": engine,
             "trusted": trust,
@@ -129,20 +137,31 @@ def _discover(
     prepared: Prepared,
     task: model.Task,
     language: Language,
-    engine: Engine,
+    engine_for: Callable[[Language], Engine],
     threads: Threads,
     say: Callable[[str], None],
 ) -> Run:
-    patterns = search(language, task, engine, threads, lambda figures: say(_progress_line(figures)))
+    patterns = search(language, task, engine_for(language), threads, lambda figures: say(_progress_line(figures)))
+    if len(patterns.table) == 1 and not prepared.is_complete:  # The best support may be that of a dropped relation.
+        prepared = prepared.completed()
+        language = Language(prepared.facts, task.limits)
+        patterns = search(language, task, engine_for(language), threads)
+    engine = engine_for(language)
     rules = strong_rules(patterns, task, engine, threads)
     negatives = next((negative_associations(patterns, task, c, engine) for c in task.all(model.Negative)), None)
 
     started = time.perf_counter()
     verdicts = Verdicts.none()
     if len(rules):
-        extraction = prepared.extraction
+        extraction, tables = prepared.extraction, tables_of(rules)
+        possible = partial(possible_pairs, estimates=extraction.estimates)
+        needed = set() if prepared.is_complete else needed_in_full(rules, tables, possible, extraction.maps.positions)
+        if not all(prepared.facts.relations[number].is_complete for number in needed):
+            prepared = prepared.completed(needed)
+            language = language.on(prepared.facts)
+            rules, engine = replace(rules, patterns=replace(patterns, language=language)), engine_for(language)
         sources = provenance(prepared.study, prepared.facts, extraction.layers, prepared.calls)
-        verdicts = judge(rules, task, Sets(language, engine), sources, extraction.maps.positions, threads)
+        verdicts = judge(rules, tables, task, Sets(language, engine), sources, extraction.maps.positions, threads)
         kept = _within_bounds(rules, verdicts, task)
         rules, verdicts = rules.take(kept), verdicts.take(kept)
     shown = choose(rules, verdicts, engine, task.limits.findings)
@@ -153,7 +172,7 @@ def _within_bounds(rules: Rules, verdicts: Verdicts, task: model.Task) -> np.typ
     """Say which rules meet every `keep` line. A blank measure meets none."""
     columns, kept = rules.figures() | verdicts.measures, np.ones(len(rules), bool)
     for bound in task.all(model.Bound):
-        kept &= _COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
+        kept &= model.COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
     return kept
 
 

@@ -60,7 +60,7 @@ class RuleSet:
         """Return the rules that pass a mask, or a query such as "lift > 2 and level == 1".
 
         `antecedent` and `consequent` name an attribute, value, relation or concept which that side must
-        mention. A concept or a value includes those below it.
+        mention. Each includes those below it.
         """
         import pandas as pd
 
@@ -90,7 +90,7 @@ class RuleSet:
     def _names(self, literal: Literal) -> list[str]:
         facts = self._contents.facts
         if literal.kind == "relation":
-            return [facts.relations[literal.number].name]
+            return facts.relation_tree.path(literal.number)
         if literal.kind == "value":
             attribute = facts.attributes[literal.number]
             return [attribute.name, *attribute.values.path(literal.other)]

@@ -13,7 +13,7 @@ from itertools import combinations, permutations, product
 
 @dataclass
 class World:
-    parent: dict  # concept or value -> the one above it
+    parent: dict  # concept, value or relation -> the one above it
     concept: dict  # object -> its finest concept
     values: dict  # (attribute, type) -> set of (object, finest value)
     pairs: dict  # (relation, source type, target type) -> set of (object, object)
@@ -40,7 +40,10 @@ class World:
         return sorted(n for n in nodes if depth[n] == level or (depth[n] < level and n not in self.parent.values()))
 
     def is_symmetric(self, signature):
-        return signature[1] == signature[2] and all((b, a) in self.pairs[signature] for a, b in self.pairs[signature])
+        """Under a directed relation, one is directed too."""
+        name, source, target = signature
+        above = [self.pairs[relation, source, target] for relation in self.chain(name)]
+        return source == target and all((b, a) in pairs for pairs in above for a, b in pairs)
 
 
 def is_relation(literal):
@@ -114,11 +117,14 @@ def holds(world, literal, match, types):
 
 
 def level_of(world, pattern):
-    return max(len(world.chain(literal[2])) for literal in pattern if not is_relation(literal))
+    return max(len(world.chain(literal[0 if is_relation(literal) else 2])) for literal in pattern)
 
 
 def lifted(world, pattern, level):
-    return frozenset(lit if is_relation(lit) else (*lit[:2], world.lift(lit[2], level)) for lit in pattern)
+    return frozenset(
+        (world.lift(lit[0], level), *lit[1:]) if is_relation(lit) else (*lit[:2], world.lift(lit[2], level))
+        for lit in pattern
+    )
 
 
 def every_pattern(world, level):
@@ -133,7 +139,7 @@ def every_pattern(world, level):
             for (name, type), facts in world.values.items():
                 values = world.at_level({node for _, value in facts for node in world.chain(value)}, level)
                 additions += [{(name, v, value)} for v in types if types[v] == type for value in values]
-            for name, source, target in world.pairs:
+            for name, source, target in (key for key in world.pairs if world.at_level([key[0]], level)):
                 additions += [
                     {(name, a, b)} for a, b in permutations(types, 2) if (types[a], types[b]) == (source, target)
                 ]

@@ -43,7 +43,7 @@ class Folder:
         (self.path / name).write_text(textwrap.dedent(text).lstrip("\n"), encoding="utf-8")
         return self.path / name
 
-    def layer(self, name, geometries, crs="EPSG:3067", **columns):
+    def layer(self, name, geometries, /, crs="EPSG:3067", **columns):
         geopandas.GeoDataFrame(columns, geometry=list(geometries), crs=crs).to_file(self.path / name)
 
     def row_of_zones(self, ids, **columns):

@@ -5,7 +5,7 @@ import ast
 from conftest import ROOT
 
 ORDER = [
-    *("errors", "resources", "text", "kernels", "study", "sources", "geometry", "facts", "background", "patterns"),
+    *("errors", "resources", "text", "kernels", "study", "geometry", "sources", "facts", "background", "patterns"),
     *(
         "engines",
         "rules",

@@ -38,7 +38,7 @@ def check(seed, folder, **options):
             assert math.isnan(rule.lift) and math.isnan(rule.table_n), rule
 
 
-@pytest.mark.parametrize("seed", range(28))
+@pytest.mark.parametrize("seed", range(36))
 @pytest.mark.parametrize("engine", ["bitset", "prolog"])
 def test_engine_equals_brute_force(engine, seed, tmp_path):
     check(seed, tmp_path, engine=engine)
@@ -62,3 +62,11 @@ def test_the_worlds_reach_every_level_and_kind_of_rule():
     assert any(sum(map(brute_force.is_relation, p)) >= len(brute_force.variables_of(p)) > 2 for p in patterns)
     assert any(brute_force.concepts_of(a).keys() & brute_force.concepts_of(c).keys() for a, c in rules)
     assert {bool(tables) for *_, tables in rules.values()} == {True, False}
+
+
+def test_the_worlds_have_relations_that_merge_when_lifted():
+    worlds = [
+        (world, pattern) for seed in range(28, 36) for world, patterns, _ in [expected(seed)] for pattern in patterns
+    ]
+    assert any(len(brute_force.lifted(world, pattern, 1)) < len(pattern) for world, pattern in worlds)
+    assert {"splits", "holds", "abuts"} <= {literal[0] for _, pattern in worlds for literal in pattern}

@@ -5,68 +5,204 @@ import numpy as np
 import pytest
 import shapely
 from conftest import pairs
-from pyproj import Geod
+from pyproj import CRS, Geod
 from shapely import Point, Polygon, box
 
-from spada.geometry import relations
+from spada.geometry import measures, shapes
+from spada.geometry.relations import Pairing
+from spada.geometry.sheets import Sheet
+from spada.kernels import Threads
+from spada.study.spatial import BEARINGS, SpatialTest
 
+EARTH = Geod(ellps="WGS84")
+THREADS = Threads(2)
 TWO_LAYERS = """
     layer a from "a.gpkg" id code
     layer b from "b.gpkg" id code
     relation near(a, b) = within 500 m
 """
+# Places where a flat map goes wrong, how far shapes spread in degrees, and a distance that some are within.
+PLACES = [((25, 60), 0.02, 500), ((180, -40), 1, 30e3), ((0, 88), 2, 50e3), ((-100, 40), 30, 900e3), ((0, 0), 85, 4e6)]
 
 
-def related(found):
+def sheet(geometries, crs=None):
+    crs = crs and CRS(crs)
+    return Sheet(shapes.repair(np.array(geometries, object), crs)[0], crs, THREADS)
+
+
+def related(left, right, *tests):
+    found = Pairing(left, right).pairs(
+        [SpatialTest(*test) if isinstance(test, tuple) else SpatialTest(test) for test in tests]
+    )
+    assert len(np.unique(found, axis=0)) == len(found)
     return set(map(tuple, found.tolist()))
 
 
+def where(matrix, is_own=False):
+    return {(a, b) for a, b in np.argwhere(matrix).tolist() if a != b or not is_own}
+
+
+def lattice_shapes(chance, count=90):
+    """Points, lines and areas with whole coordinates, so that many touch, nest or are equal."""
+    x, y, width, height = chance.integers([[0], [0], [1], [1]], [[12], [12], [5], [5]], (4, count)) * 100.0
+    kinds = [
+        shapely.points(x, y),
+        shapely.linestrings(np.stack([[x, y], [x + width, y], [x + width, y + height]]).transpose(2, 0, 1)),
+        shapely.linestrings(np.stack([[x, y], [x + width, y + width]]).transpose(2, 0, 1)),
+        shapely.box(x, y, x + width, y + height),
+        shapely.box(x - 200, y - 200, x + width + 100, y + height + 100) - shapely.box(x, y, x + width, y + height),
+        shapely.union(shapely.box(x, y, x + 100, y + 100), shapely.box(x + 200, y, x + 200 + width, y + height)),
+    ]
+    chosen = np.choose(chance.integers(len(kinds), size=count), kinds)
+    return np.concatenate([chosen, shapely.reverse(chosen[:8]), [None, Polygon()]])
+
+
+def outline(geometries):
+    return np.where(shapely.get_dimensions(geometries) == 2, shapely.boundary(geometries), geometries)
+
+
+DEFINITIONS = {
+    **{name: getattr(shapely, name) for name in ("intersects", "touches", "overlaps", "crosses")},
+    "equals": lambda a, b: shapely.equals(a, b) & ~shapely.is_empty(a),
+    **{name: getattr(shapely, name) for name in ("contains", "covers", "covered_by")},
+    "inside": shapely.within,
+    "adjacent": lambda a, b: shapely.distance(outline(a), outline(b)) <= 0.1,
+    "shares_edge": lambda a, b: shapely.length(shapely.intersection(outline(a), outline(b))) > 0,
+    ("relate", 0, "F***1****"): lambda a, b: shapely.relate_pattern(a, b, "F***1****"),
+    ("relate", 0, "*T****F**"): lambda a, b: shapely.relate_pattern(a, b, "*T****F**"),
+}
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("test", DEFINITIONS, ids=str)
+def test_topology_equals_an_all_pairs_check(test, seed):
+    chance = np.random.default_rng(seed)
+    left = lattice_shapes(chance)
+    right = np.concatenate([lattice_shapes(chance), left[:5]])
+    ours = sheet(left)
+    assert related(ours, sheet(right), test) == where(DEFINITIONS[test](left[:, None], right)) != set()
+    assert related(ours, ours, test) == where(DEFINITIONS[test](left[:, None], left), is_own=True)
+
+
+@pytest.mark.parametrize("crs", ["EPSG:3067", "EPSG:4326", "EPSG:3857", None])
 @pytest.mark.parametrize(
     ("other", "expected"),
     [
-        (box(100, 20, 200, 80), True),
-        (box(100, 100, 200, 200), True),
-        (box(99.999, 20, 200, 80), True),
-        (box(101, 0, 200, 100), False),
-        (box(10, 10, 20, 20), False),
-        (shapely.LineString([(50, 50), (150, 50)]), True),
+        (box(100, 20, 200, 80), "adjacent shares_edge"),
+        (box(100.001, 20, 200, 80), "adjacent shares_edge"),
+        (box(99.999, 20, 200, 80), "adjacent shares_edge"),
+        (box(100, 100, 200, 200), "adjacent"),
+        (box(99.999, 99.999, 200, 200), "adjacent"),
+        (Polygon([(100, 100), (103, 0), (200, 0)]), "adjacent"),
+        (box(99, 20, 200, 80), "adjacent overlaps"),
+        (box(100.2, 0, 200, 100), ""),
+        (box(10, 10, 20, 20), ""),
     ],
 )
-def test_adjacent_means_a_shared_boundary_point(other, expected):
-    shapes = np.array([box(0, 0, 100, 100), other, None, Polygon()])
-    assert related(relations.adjacent(shapes, shapes)) == ({(0, 1), (1, 0)} if expected else set())
+def test_contact_has_a_tolerance_of_ten_centimetres(other, expected, crs):
+    placed = geopandas.GeoSeries([box(0, 0, 100, 100), other], crs=3067).translate(385_000, 6_672_000)
+    zones = sheet(placed.to_crs(crs or 3067), crs)
+    assert [name for name in ("adjacent", "shares_edge", "overlaps") if related(zones, zones, name)] == expected.split()
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_intersecting_equals_an_all_pairs_check(seed):
-    chance = np.random.default_rng(seed)
-    left = shapely.buffer(shapely.points(chance.random((60, 2))), chance.random(60) / 9)
-    right = shapely.linestrings(chance.random((40, 3, 2)))
-    assert related(relations.intersecting(left, right)) == related(
-        np.argwhere(shapely.intersects(left[:, None], right))
-    )
+def scatter(centre, spread, count=150, seed=0):
+    points = centre + np.random.default_rng(seed).uniform(-spread, spread, (count, 2))
+    points[:, 0] = (points[:, 0] + 180) % 360 - 180
+    return points
+
+
+def geodesics(starts, ends):
+    first, second = np.broadcast_arrays(starts[:, None], ends)
+    return EARTH.inv(first[..., 0], first[..., 1], second[..., 0], second[..., 1])
+
+
+@pytest.mark.parametrize(("centre", "spread", "metres"), PLACES)
+def test_distances_between_points_are_geodesics(centre, spread, metres):
+    points = scatter(centre, spread)
+    distances, towns = geodesics(points, points)[2], sheet(shapely.points(points), 4326)
+    near = related(towns, towns, ("within", metres))
+    assert where(distances < metres * 0.999999, True) <= near <= where(distances < metres * 1.000001, True)
+    assert len(near) > 100
+    band = related(towns, towns, ("within", metres), ("beyond", metres / 2))
+    assert band == near - where(distances <= metres / 2)
+    np.fill_diagonal(distances, np.inf)
+    assert related(towns, towns, ("nearest", 3)) == where(distances <= np.sort(distances)[:, 2:3])
+    assert measures.least_distances(Pairing(towns, towns)) == pytest.approx(distances.min(axis=1), rel=1e-6)
 
 
 @pytest.mark.parametrize(
-    ("centre", "spread", "metres"),
-    [((25, 60), 0.02, 500), ((180, -40), 1, 30e3), ((0, 88), 2, 50e3), ((-100, 40), 30, 900e3), ((0, 0), 85, 4000e3)],
-)
-def test_within_is_true_metres_anywhere(centre, spread, metres):
-    points = centre + np.random.default_rng(0).uniform(-spread, spread, (150, 2))
-    points[:, 0] = (points[:, 0] + 180) % 360 - 180
-    first, second = np.triu_indices(len(points), 1)
-    distances = Geod(ellps="WGS84").inv(*points[first].T, *points[second].T)[2]
-    shapes = shapely.points(points)
-    found = related(relations.within(shapes, shapes, metres=metres))
-    is_found = np.array([pair in found for pair in zip(first, second, strict=True)])
-    assert is_found[distances < metres * 0.999].all() and is_found.sum() > 50
-    assert not is_found[distances > metres * 1.000001].any()
+    ("centre", "spread", "crs"),
+    [((25, 60), 0.05, 3067), ((25, 60), 0.05, 3857), ((-100, 45), 20, 5070), ((-100, 45), 20, 4326),
+     ((180, 55), 3, 3338), ((170, 0), 60, 3832), ((180, -17), 1, 4326), ((0, 87), 2.5, 3995), ((-122, 38), 0.3, 2226)],
+)  # fmt: skip
+def test_distances_between_shapes_are_true_to_half_a_per_cent(centre, spread, crs):
+    """The slow version measures between closely spaced points of the outlines."""
+    chance, size = np.random.default_rng(1), spread * 111e3 / 8
+    seeds = geopandas.GeoSeries(shapely.points(scatter(centre, spread, 36)), crs=4326).to_crs(crs).to_numpy()
+    radius = size / shapes.metres_per_unit(CRS(crs))
+    blobs = shapely.buffer(seeds, radius * chance.uniform(0.1, 2.5, 36), quad_segs=2)
+    kinds = [blobs, shapely.linestrings([shapely.get_coordinates(blob)[1:6:2] for blob in blobs]), seeds]
+    given = np.choose(np.arange(36) % 3, kinds)
+    dense = geopandas.GeoSeries(shapely.segmentize(given, radius / 20), crs=crs).to_crs(4326)
+    points = [shapely.get_coordinates(shape) for shape in dense]
+    slow = np.array([[geodesics(a, b)[2].min() for b in points[18:]] for a in points[:18]])
+    slow[shapely.intersects(given[:18, None], given[18:])] = 0
+    pairing = Pairing(sheet(given[:18], crs), sheet(given[18:], crs))
+    measured = pairing.distances(np.argwhere(slow >= 0).astype(np.int32)).reshape(slow.shape)
+    is_sure = (slow > size / 2) | (slow == 0)  # Nearer than this, the points are too far apart to judge by.
+    assert measured[is_sure] == pytest.approx(slow[is_sure], rel=0.005) and is_sure.sum() > 250
+    near = related(pairing.left, pairing.right, ("within", 3 * size))
+    assert where(slow < 2.985 * size) <= near <= where(slow < 3.015 * size) and len(near) > 10
+    assert related(pairing.left, pairing.right, ("nearest", 2)) == where(measured <= np.sort(measured)[:, 1:2])
 
 
 def test_within_measures_to_the_middle_of_a_long_edge():
-    parallel = np.array([shapely.LineString([(-120, 49), (-95, 49)])])
-    towns = shapely.points([(-107, 49.004), (-107, 49.005)])  # 445 and 556 m to the north.
-    assert related(relations.within(towns, parallel, metres=500)) == {(0, 0)}
+    parallel = sheet([shapely.LineString([(-120, 49), (-95, 49)])], 4326)
+    towns = sheet(shapely.points([(-107, 49.004), (-107, 49.005)]), 4326)  # 445 and 556 m to the north.
+    assert related(towns, parallel, ("within", 500)) == {(0, 0)}
+
+
+def test_an_object_deep_inside_an_area_is_at_no_distance_from_it():
+    lakes = sheet([box(-100, 30, -80, 50), box(-90.1, 40.1, -89.9, 40.2)], 4326)
+    boat = sheet([Point(-90, 40)], 4326)
+    assert related(boat, lakes, ("nearest", 1)) == related(boat, lakes, ("within", 5)) == {(0, 0)}
+
+
+@pytest.mark.parametrize("sectors", [4, 8])
+@pytest.mark.parametrize(("centre", "spread", "metres"), PLACES[:2] + PLACES[3:4])
+def test_directions_follow_the_bearing_half_way_along(centre, spread, metres, sectors):
+    points = scatter(centre, spread, 80)
+    towns = sheet(shapely.points(points), 4326)
+    azimuths, _, distances = geodesics(points, points)
+    starts = np.broadcast_to(points[:, None], (80, 80, 2))
+    onward = EARTH.fwd(starts[..., 0], starts[..., 1], azimuths, distances / 2)[2].T + 180
+    found = {
+        name: related(towns, towns, (name, sectors), ("within", metres)) for name in list(BEARINGS)[:: 8 // sectors]
+    }
+    for name, own in found.items():
+        off = np.where(distances <= metres, np.abs((onward - BEARINGS[name] + 180) % 360 - 180), 999)
+        assert where(off < 180 / sectors - 0.01, True) <= own <= where(off < 180 / sectors + 0.01, True)
+    assert sum(map(len, found.values())) == len(related(towns, towns, ("within", metres)))
+    assert found["north"] == {(b, a) for a, b in found["south"]} != set()
+
+
+@pytest.mark.parametrize(
+    ("ring", "crs"),
+    [([(24, 60), (25, 60), (25, 61)], 3857), ([(-120, 30), (-80, 30), (-90, 50)], 5070),
+     ([(179, 51), (-179, 51), (-179, 52)], 3338), ([(0, 85), (120, 85), (-120, 85)], 3995)],
+)  # fmt: skip
+def test_areas_and_lengths_are_those_of_the_ellipsoid(ring, crs):
+    given = geopandas.GeoSeries([Polygon(ring)], crs=4326).to_crs(crs)
+    area, perimeter = EARTH.polygon_area_perimeter(*given.segmentize(500).to_crs(4326).get_coordinates().to_numpy().T)
+    assert measures.areas(sheet(given, crs)) == pytest.approx([abs(area)], rel=1e-4)
+    assert measures.lengths(sheet(given, crs)) == pytest.approx([perimeter], rel=1e-4)
+
+
+def test_zones_that_meet_on_the_antimeridian_are_neighbours():
+    zones = sheet([box(179, 0, 180, 1), box(-180, 0, -179, 1), box(-180, 1, -179, 2), box(0, 0, 1, 1)], 4326)
+    assert related(zones, zones, "shares_edge") == {(0, 1), (1, 0), (1, 2), (2, 1)}
+    assert related(zones, zones, "touches") == related(zones, zones, "adjacent") == where(np.ones((3, 3)), True)
+    assert related(zones, zones, ("west", 8), "adjacent") == {(0, 1)}
 
 
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:3067", "EPSG:3857"])
@@ -92,4 +228,8 @@ def test_polygon_across_the_antimeridian_has_no_false_neighbours(folder):
     folder.layer("a.gpkg", shapes, crs="EPSG:4326", code=["island", "england", "next", "bowtie", "nothing"])
     prepared = folder.prepare('layer a from "a.gpkg" id code\nrelation by(a, a) = adjacent')
     assert pairs(prepared.facts, "by") == {("island", "next"), ("next", "island")}
-    assert prepared.notes == ["a in a.gpkg: 2 geometries repaired", "a in a.gpkg: no geometry for 1 (nothing)"]
+    assert prepared.notes == [
+        "a.gpkg: 2 geometries repaired",
+        "a.gpkg: no geometry for 1 (nothing)",
+        "by: 3 islands of type a (bowtie, england, nothing)",
+    ]

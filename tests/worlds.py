@@ -48,6 +48,18 @@ def random_world(seed):
     pairs = {("crosses", "zone", "road"): crosses} | dict(chance.sample(sorted(options.items()), relations))
     if seed % 10 == 9:
         pairs = {("near", "zone", "zone"): options["near", "zone", "zone"]}
+    if seed >= 28:  # And so have relations. The finer ones overlap, and leave some of their parent's pairs out.
+        near = options["near", "zone", "zone"]
+        abuts, meets = some(sorted(touching), 0.7), some(sorted(crosses), 0.8)
+        pairs = {("crosses", "zone", "road"): crosses, ("meets", "zone", "road"): meets}
+        pairs |= {("skirts", "zone", "road"): some(sorted(crosses), 0.5)}
+        pairs |= {("splits", "zone", "road"): some(sorted(meets), 0.7)} if seed % 2 else {}
+        if seed % 4 != 1:
+            pairs |= {("by", "zone", "zone"): near, ("holds", "zone", "zone"): some(sorted(near), 0.6)}
+            pairs |= {("abuts", "zone", "zone"): abuts | {(b, a) for a, b in abuts}}
+        above = {"meets": "crosses", "skirts": "crosses", "splits": "meets", "holds": "by", "abuts": "by"}
+        parent |= {name: above[name] for name, *_ in pairs if name in above}
+        variables, literals = 2 + seed % 3 // 2 + (seed % 4 == 1), 3
     references = zones if seed % 4 else sorted(some(zones, 0.7))
     levels = [(Fraction(chance.choice(choices), 100), Fraction(chance.choice([50, 70, 100]), 100))
               for choices in ([30, 50], [20, 30, 60], [10, 25])]  # fmt: skip
@@ -55,7 +67,8 @@ def random_world(seed):
 
 
 def write_world(world, folder, *, shuffle=0, extra=""):
-    facts = [f"kind_of({child}, {parent})." for child, parent in world.parent.items()]
+    under = {name: f" under {world.parent[name]}" for name, *_ in world.pairs if name in world.parent}
+    facts = [f"kind_of({child}, {parent})." for child, parent in world.parent.items() if child not in under]
     facts += [f"is_a({name}, {concept})." for name, concept in world.concept.items()]
     facts += [f"chosen({name})." for name in world.references]
     for (name, *_), pairs in (world.values | world.pairs).items():
@@ -64,7 +77,7 @@ def write_world(world, folder, *, shuffle=0, extra=""):
     (folder / "world.pl").write_text("\n".join(facts) + "\n")
     lines = ['background "world.pl"', "type zone", "type road"]
     lines += [f"attribute {name}({type})" for name, type in world.values]
-    lines += [f"relation {name}({source}, {target})" for name, source, target in world.pairs]
+    lines += [f"relation {name}({source}, {target}){under.get(name, '')}" for name, source, target in world.pairs]
     lines += ["mine rules about zone where chosen"]
     lines += [f"level {n} support {float(s)} confidence {float(c)}" for n, (s, c) in enumerate(world.levels, start=1)]
     lines += [

@@ -116,7 +116,7 @@ meaning(Literal, Literals, Note) :-
            ;   variable_types(Second, Literals, Targets),
                member(Target, Targets),
                schema(relation(Name, Type, Target, _, Origin)),
-               ( Origin = geometry(Note) -> true ; Note = "from the rule files" )
+               ( compound(Origin) -> arg(1, Origin, Note) ; Note = "from the rule files" )
            )
          )).
 
@@ -232,10 +232,20 @@ write_related(Pattern) :-
     term_variables(Pattern, [Other]),
     findall(Text, ( facts:Pattern, related_text(Other, Text) ), Texts),
     length(Texts, Count),
+    functor(Pattern, Name, _),
+    (   Count =:= 0,
+        schema(relation_parent(Name, _, _, _))
+    ->  true
+    ;   write_related(Pattern, Texts, Count)
+    ).
+
+write_related(Pattern, Texts, Count) :-
     findall(Text, limit(20, member(Text, Texts)), First),
     ( Count > 20 -> append(First, ["..."], Listed) ; Listed = First ),
     term_text(Pattern, [], Heading),
-    format("  ~w: ~D~n", [Heading, Count]),
+    functor(Pattern, Name, _),
+    ( schema(partial(Name, _, _)) -> Caveat = ", and perhaps more: the relation is partial" ; Caveat = "" ),
+    format("  ~w: ~D~w~n", [Heading, Count, Caveat]),
     write_wrapped("      ", Listed).
 
 related_text(Object, Text) :-

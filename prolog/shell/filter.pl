@@ -142,6 +142,10 @@ mentions(Literal, Test) :-
     ->  subsumes_term(Test, Literal)
     ;   functor(Literal, Test, _)
     ->  true
+    ;   functor(Literal, Relation, _),
+        schema(relation_parent(Relation, Source, Target, _))
+    ->  relation_path(Relation, Source, Target, Above),
+        memberchk(Test, Above)
     ;   Literal =.. [Name, _, Node],
         ground(Node),
         ( Name == is_a -> concept_path(Node, Path) ; value_path(Name, _, Node, Path) ),

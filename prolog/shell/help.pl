@@ -5,6 +5,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
+:- use_module(partial).
 :- use_module(schema).
 
 /** <module> What the shell says about itself
@@ -14,7 +15,8 @@
 
 banner([Title, "  rules.  rules(Filter).  show(Rule).  evaluate(Rule).  examples(Rule).  counterexamples(Rule).",
         "  why(Rule, Object).  why_not(Rule, Object).  why_missing(Rule).  describe(Object).",
-        "  parents(Rule).  children(Rule).  make.  help.  halt.", Form]) :-
+        "  parents(Rule).  children(Rule).  make.  help.  halt.", Form|Notice]) :-
+    partial_notice(Notice),
     schema(study(Name)),
     (   schema(mined(_, Rules, _))
     ->  format(string(Title), "spada: the results of ~w, with ~D rules", [Name, Rules])

@@ -10,7 +10,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(apply), [exclude/3, foldl/4, include/3, maplist/3]).
-:- use_module(library(lists), [append/3, max_list/2, member/2, nth1/3, permutation/2, select/3]).
+:- use_module(library(lists), [append/3, list_to_set/2, max_list/2, member/2, nth1/3, permutation/2, select/3]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../matching', [among/2]).
 :- use_module(results).
@@ -64,16 +64,21 @@ add_type(Literals, Variable, Side0, Side) :-
 
 %!  literal_path(+Literal, +Rule, -Path:list) is semidet.
 %
-%   Path leads from level 1 to the concept or value of Literal.
+%   Path leads from level 1 to the concept, value or relation of Literal.
 
 literal_path(Literal, rule(_, Key, KeyType, If, Then, _), Path) :-
     literal_kind(Literal, Kind),
     Literal =.. [Name, Variable, Node],
-    ground(Node),
-    (   Kind == concept
-    ->  concept_path(Node, Path)
+    append([is_a(Key, KeyType)|If], Then, Literals),
+    (   Kind == relation
+    ->  variable_types(Variable, Literals, [Source|_]),
+        variable_types(Node, Literals, [Target|_]),
+        relation_path(Name, Source, Target, Path)
+    ;   Kind == concept
+    ->  ground(Node),
+        concept_path(Node, Path)
     ;   Kind == attribute,
-        append([is_a(Key, KeyType)|If], Then, Literals),
+        ground(Node),
         variable_types(Variable, Literals, [Type|_]),
         value_path(Name, Type, Node, Path)
     ).
@@ -93,15 +98,21 @@ rule_literal(rule(_, _, _, If, Then, _), Literal) :-
 
 lifted_rule(Rule, Level, Lifted) :-
     Rule = rule(_, Key, Type, If0, Then0, Names),
-    maplist(lifted_literal(Rule, Level), If0, If),
-    maplist(lifted_literal(Rule, Level), Then0, Then),
+    maplist(lifted_literal(Rule, Level), If0, If1),
+    maplist(lifted_literal(Rule, Level), Then0, Then1),
+    list_to_set(If1, If),
+    list_to_set(Then1, Then2),
+    exclude(among(If), Then2, Then),
     explicit_rule(rule(typed, Key, Type, If, Then, Names), Lifted).
 
 lifted_literal(Rule, Level, Literal, Lifted) :-
     (   literal_path(Literal, Rule, Path),
         nth1(Level, Path, Node)
-    ->  Literal =.. [Name, Variable, _],
-        Lifted =.. [Name, Variable, Node]
+    ->  Literal =.. [Name, Variable, Second],
+        (   is_relation(Literal)
+        ->  Lifted =.. [Node, Variable, Second]
+        ;   Lifted =.. [Name, Variable, Node]
+        )
     ;   Lifted = Literal
     ).
 
@@ -179,6 +190,7 @@ marks(Rule, Marks) :-
             ( rule_literal(Rule, Literal),
               Literal =.. [Name, _, Second],
               Name \== is_a,
+              \+ schema(relation_parent(_, _, _, Name)),
               (   ground(Second),
                   \+ schema(value_parent(Name, _, _, Second))
               ->  Mark =.. [Name, _, Second]

@@ -103,6 +103,8 @@ form_obstacle(Rule, "~w is of level ~d and has kinds below it, but the rule is o
     (   Literal = is_a(Variable, _)
     ->  once(facts:kind_of(_, Node)),
         \+ ( narrowing(Rule, Narrowing), Narrowing = is_a(Same, _), Same == Variable, Narrowing \== Literal )
+    ;   literal_kind(Literal, relation)
+    ->  once(schema(relation_parent(_, _, _, Node)))
     ;   functor(Literal, Name, _),
         once(schema(value_parent(Name, _, _, Node)))
     ),
@@ -243,7 +245,7 @@ names(Selectors, Side, Rule, Literal) :-
            (   Selector == Name
            ;   Selector == relation,
                literal_kind(Literal, relation)
-           ;   ( Name == is_a -> Label = Selector ; Selector = (Name = Label) ),
+           ;   ( \+ literal_kind(Literal, attribute) -> Label = Selector ; Selector = (Name = Label) ),
                literal_path(Literal, Rule, Path),
                member(Node, Path),
                format(atom(Label), "~w", [Node])

@@ -16,6 +16,7 @@
 :- use_module(library(prolog_code), [comma_list/2]).
 :- use_module('../facts').
 :- use_module('../matching').
+:- use_module(partial).
 :- use_module(results).
 :- use_module(schema).
 
@@ -32,9 +33,10 @@ A Rule is rule(Id, Key, Type, Antecedent, Consequent, Names).
 
 :- multifile user:expand_query/4.
 
-% Notes what the user called the variables, and leaves the query alone.
+% Notes what the user called the variables, warns of partial relations, and leaves the query alone.
 user:expand_query(Query, _, Names, _) :-
     nb_setval(spada_query, Query-Names),
+    warn_of_partial(Query),
     fail.
 
 %!  resolve_rule(+Given, -Rule) is det.

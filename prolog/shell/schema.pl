@@ -8,6 +8,7 @@
             concept_type/2,             % +Concept, -Type
             concept_path/2,             % +Concept, -Path
             value_path/4,               % +Attribute, +Type, +Value, -Path
+            relation_path/4,            % +Relation, +Source, +Target, -Path
             key_objects/2,              % +Type, -Objects
             find_object/3,              % +Id, ?Type, -Object
             object_id/2,                % +Object, -Id
@@ -28,7 +29,9 @@ data/schema.pl holds these terms. It is read as data.
   - class(Attribute, Type, Value, Interval)
   - value_parent(Attribute, Type, Value, Parent)
   - relation(Name, Source, Target, symmetric|directed, Origin), where
-    Origin is `background` or geometry(Test)
+    Origin is `background`, geometry(Test) or table(Description)
+  - relation_parent(Name, Source, Target, Parent)
+  - partial(Name, Source, Target), if only the pairs that the run needed are stored
   - task(rules|patterns, Type, Where), where Where is [] or [Name]
   - level(Number, Support, Confidence), as Numerator/Denominator
   - limit(Name, Value)
@@ -56,7 +59,8 @@ remember(Term) :-
 
 extracted(Name/2) :-
     (   memberchk(Name, [is_a, kind_of])
-    ;   schema(relation(Name, _, _, _, geometry(_)))
+    ;   schema(relation(Name, _, _, _, Origin)),
+        Origin \== background
     ;   schema(attribute(Name, _, columns(_)))
     ;   number_predicate(Attribute, Name),
         schema(attribute(Attribute, _, columns(_)))
@@ -90,8 +94,9 @@ finest_concept(Object, Concept) :-
 %!  concept_type(+Concept, -Type) is semidet.
 %!  concept_path(+Concept, -Path:list) is det.
 %!  value_path(+Attribute, +Type, +Value, -Path:list) is det.
+%!  relation_path(+Relation, +Source, +Target, -Path:list) is det.
 %
-%   Path has an element for each level, and ends with Concept or Value.
+%   Path has an element for each level, and ends with Concept, Value or Relation.
 
 concept_type(Concept, Type) :-
     ground(Concept),
@@ -107,6 +112,12 @@ value_path(Attribute, Type, Value, Path) :-
 
 value_parent(Attribute, Type, Value, Parent) :-
     schema(value_parent(Attribute, Type, Value, Parent)).
+
+relation_path(Relation, Source, Target, Path) :-
+    path(relation_parent(Source, Target), Relation, [], Path).
+
+relation_parent(Source, Target, Relation, Parent) :-
+    schema(relation_parent(Relation, Source, Target, Parent)).
 
 path(Above, Node, Below, Path) :-
     (   call(Above, Node, Parent),

@@ -148,8 +148,10 @@ origin(Goal, Text) :-
     ->  Text = "from the layer"
     ;   type_of(Object, Type),
         (   type_of(Other, Target),
-            schema(relation(Name, Type, Target, _, geometry(Test)))
-        ->  format(string(Text), "from the map: ~w", [Test])
+            schema(relation(Name, Type, Target, _, Origin)),
+            Origin =.. [Kind, Test]
+        ->  ( Kind == geometry -> Where = "the map: " ; Where = "the " ),
+            format(string(Text), "from ~w~w", [Where, Test])
         ;   ( Attribute = Name ; number_predicate(Attribute, Name) ),
             schema(attribute(Attribute, Type, Origin))
         ->  (   compound(Origin)

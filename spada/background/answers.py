@@ -13,7 +13,8 @@ from spada.errors import SpadaError, nearest
 from spada.facts import attributes
 from spada.facts.datalog import write_datalog
 from spada.facts.extract import Extraction
-from spada.facts.model import Attribute, Facts, Hierarchy, Reference, Relation, distinct_pairs
+from spada.facts.measurements import numbers_of
+from spada.facts.model import Attribute, Facts, Hierarchy, Reference, Relation, distinct_pairs, is_mutual
 from spada.facts.terms import Term
 from spada.sources.columns import find_columns
 from spada.study import model
@@ -89,9 +90,14 @@ class _Answers:
                 if (place := background.called.get((name, 2))) and (name, 2) not in background.defined:
                     message = f"{name}/2 is made from the background's answers, so a rule cannot call it"
                     self.faults.error(message, place, "Call the predicate that gives those answers.")
+        for relation in study.relations:
+            is_kin = relation.parent or any(other.parent == relation.name for other in study.relations)
+            if is_kin and relation.definition and (place := background.defined.get((relation.name, 2))):
+                message = f"the study defines {relation.name}/2 in a hierarchy, so a rule cannot add to it"
+                self.faults.error(message, place, "Choose another name.")
         for attribute in study.attributes:
             taken = [model.number_predicate(attribute.name)] if attribute.binning else []
-            is_closed = attribute.finer or (attribute.binning and attribute not in self.extraction.pending)
+            is_closed = attribute.steps or (attribute.binning and attribute not in self.extraction.pending)
             for name in taken + ([attribute.name] if is_closed else []):
                 if place := background.defined.get((name, 2)):
                     message = f"{name}/2 belongs to the attribute '{attribute.name}', so a rule cannot add to it"
@@ -110,7 +116,7 @@ class _Answers:
     def _check_definitions(self) -> None:
         """Note a fault for each name that only the rule files could define, and that they do not."""
         study, defined = self.study, self.background.defined
-        wanted = [(relation.name, 2) for relation in study.relations if relation.test is None]
+        wanted = [(relation.name, 2) for relation in study.relations if not relation.definition]
         wanted += [(study.task.where, 1)] if study.task and study.task.where else []
         for statement in self.extraction.pending:
             layer = self.extraction.layers.get(statement.type)
@@ -158,25 +164,26 @@ class _Answers:
             pairs[:, 1] = np.take([codes[value] for value in values], pairs[:, 1].astype(np.intp))
             return attributes.categorical(statement, hierarchy, pairs)
         size = len(self.types[statement.type])
-        numbers = attributes.evaluate(expression, lambda name: self._numbers(name, statement), size)
+        numbers = attributes.evaluate(expression, lambda term: self._numbers(term, statement), size)
         return attributes.binned(statement, numbers)
 
-    def _numbers(self, name: Word, statement: AttributeStatement) -> attributes.Numbers:
+    def _numbers(self, name: Word | model.Measurement, statement: AttributeStatement) -> attributes.Numbers:
         layer = self.extraction.layers.get(statement.type)
-        if statement.expression and layer and find_columns(layer.columns, name):
-            return layer.column(name).numbers()
+        if not isinstance(name, Word) or (statement.expression and layer and find_columns(layer.columns, name)):
+            return numbers_of(self.extraction.maps, statement.type, name)
         pairs, _ = self._ask("number", name, statement.type)
         numbers = np.full(len(self.types[statement.type]), np.nan)
         numbers[pairs[:, 0].astype(np.intp)] = pairs[:, 1]
         return numbers
 
     def _relation(self, statement: RelationStatement) -> Relation:
-        key = (str(statement.name), str(statement.source), str(statement.target))
-        if statement.test and (statement.name, 2) not in self.background.defined:
-            return next(r for r in self.extraction.facts.relations if (r.name, r.source, r.target) == key)
+        key = statement.key
+        if statement.definition and (statement.name, 2) not in self.background.defined:
+            return next(relation for relation in self.extraction.facts.relations if relation.key == key)
         declared = [("pair", str(r.source), str(r.target)) for r in self.study.relations if r.name == statement.name]
         kind = ("relation", key[2], declared, self.study.limits.pairs)
-        return Relation(*key, distinct_pairs(self._ask(kind, statement.name, statement.source)[0]))
+        pairs = distinct_pairs(self._ask(kind, statement.name, statement.source)[0])
+        return Relation(*key, pairs, key[1] == key[2] and is_mutual(pairs))
 
     def _reference(self) -> Reference | None:
         if (task := self.study.task) is None:

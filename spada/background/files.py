@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +56,15 @@ class Background:
             hint = hint if isinstance(hint, str) else nearest(hint[0], hint[2:], hint[1])
             self.faults.add(Fault(message, self.place(place), hint, severity))
         return reply.value
+
+    def may_call(self, name: str) -> bool:
+        """Say whether a rule might use a predicate. Its name can be an argument, and trusted code can make it up."""
+        return bool(self.files) and (self.trust or name in self._words)
+
+    @cached_property
+    def _words(self) -> set[str]:
+        lines = (line for file in self.files.values() for line in file.text.split("\n"))
+        return set(re.findall(r"\w+", "\n".join(line for line in lines if not line.lstrip().startswith("%"))))
 
     def place(self, where: list[Any] | None) -> Place | None:
         return None if where is None else self.files[where[0]].place(where[1])

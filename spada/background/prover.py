@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.background.session import Session
-from spada.facts.datalog import Selection, write_datalog
-from spada.facts.model import Facts
+from spada.facts.datalog import write_datalog
+from spada.facts.model import Facts, Selection
 from spada.facts.terms import Term
 
 

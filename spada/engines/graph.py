@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.facts.model import distinct_pairs
+from spada.facts.model import Facts, distinct_pairs
 from spada.kernels import inlined
 from spada.patterns.language import Language
 from spada.patterns.skeletons import Skeleton
@@ -18,9 +18,7 @@ Int64s = NDArray[np.int64]
 
 
 class Graph(NamedTuple):
-    """Link 2r follows relation r forwards, and link 2r + 1 backwards.
-
-    Along a link, object n leads to the sorted neighbours[starts[link, n] : starts[link, n + 1]].
+    """Along a link, object n leads to the sorted neighbours[starts[link, n] : starts[link, n + 1]].
     It passes the tests[test_starts[n] : test_starts[n + 1]].
     """
 
@@ -32,21 +30,25 @@ class Graph(NamedTuple):
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> Graph:
         offsets, relations = vocabulary.offsets, vocabulary.facts.relations
-        starts = np.empty((2 * len(relations), offsets[-1] + 1), np.int64)
-        neighbours, stored = [np.zeros(0, np.int32)], 0
-        for link in range(len(starts)):
-            relation = relations[link // 2]
-            if link % 2 and relation.symmetric:
-                starts[link] = starts[link - 1]
-                continue
+        links, stored = links_of(vocabulary.facts), 0
+        starts, neighbours = np.zeros((links.max(initial=0) + 1, offsets[-1] + 1), np.int64), [np.zeros(0, np.int32)]
+        for relation, (forward, backward) in zip(relations, links.tolist(), strict=True):
             ends = [vocabulary.type_codes[relation.source], vocabulary.type_codes[relation.target]]
-            pairs = relation.pairs + offsets[ends].astype(np.int32)
-            if link % 2:
-                pairs = distinct_pairs(pairs[:, ::-1])
-            starts[link] = stored + np.searchsorted(pairs[:, 0], np.arange(offsets[-1] + 1))
-            neighbours.append(pairs[:, 1])
-            stored += len(pairs)
+            for link in sorted({forward, backward} - {0}):
+                pairs = relation.pairs + offsets[ends].astype(np.int32)
+                pairs = pairs if link == forward else distinct_pairs(pairs[:, ::-1])
+                starts[link, 1:] = np.bincount(pairs[:, 0], minlength=offsets[-1]).cumsum()
+                starts[link] += stored
+                neighbours.append(pairs[:, 1])
+                stored += len(pairs)
         return cls(starts, np.concatenate(neighbours), *vocabulary.passes())
+
+
+def links_of(facts: Facts) -> Int64s:
+    """Return the link that follows each relation forwards, and the one backwards. Link 0 leads nowhere."""
+    is_new = np.array([[len(r.pairs) > 0, len(r.pairs) > 0 and not r.symmetric] for r in facts.relations], bool)
+    is_new = is_new.reshape(-1, 2)
+    return is_new.cumsum().reshape(-1, 2) * is_new[:, :1]
 
 
 class Plan(NamedTuple):
@@ -63,13 +65,13 @@ class Plan(NamedTuple):
     @classmethod
     def of(cls, language: Language, skeleton: Skeleton) -> Plan:
         """Start at the key, and go on along the sparsest relation each time."""
-        relations = language.facts.relations
+        relations, links = language.facts.relations, links_of(language.facts)
         edges = sorted(skeleton.edges, key=lambda edge: len(relations[edge.relation].pairs))
         order = [0]
         joins = np.full((len(skeleton.types), len(edges) + 1, 2), -1, np.int64)
         for step in range(1, len(skeleton.types)):
             onward = [
-                (edge.arguments[1 - backward], order.index(edge.arguments[backward]), 2 * edge.relation + backward)
+                (edge.arguments[1 - backward], order.index(edge.arguments[backward]), links[edge.relation, backward])
                 for edge in edges
                 for backward in (0, 1)
                 if edge.arguments[backward] in order and edge.arguments[1 - backward] not in order

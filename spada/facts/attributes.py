@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from itertools import pairwise
 
@@ -13,7 +14,7 @@ from spada.errors import SpadaError
 from spada.facts.classes import class_breaks, class_names, interval
 from spada.facts.model import Attribute, Hierarchy, distinct_pairs
 from spada.facts.terms import atom
-from spada.study.model import AttributeStatement, Expression, Operation, Word
+from spada.study.model import AttributeStatement, Expression, Measurement, Operation, Word
 
 Numbers = NDArray[np.float64]
 
@@ -65,21 +66,25 @@ def _unit_of(expression: Expression | None) -> str:
             "*", Operation("/", _, Word()), 100
         ):
             return "%"
+        case Operation("*", 100, Measurement("share")) | Operation("*", Measurement("share"), 100):
+            return "%"
+        case Measurement("area" | "length" | "distance", text):
+            return re.findall(r"\w+", text)[-1].replace("_", " ").replace("m2", "m²")
     return ""
 
 
-def evaluate(expression: Expression, numbers_of: Callable[[Word], Numbers], size: int) -> Numbers:
+def evaluate(expression: Expression, numbers_of: Callable[[Word | Measurement], Numbers], size: int) -> Numbers:
     """Return the expression's value for each object. A missing operand or a zero divisor gives NaN."""
 
     def value(term: Expression) -> Numbers:
         if isinstance(term, Operation):
             result = _OPERATORS[term.operator](value(term.left), value(term.right))
             return np.where(np.isinf(result), np.nan, result)
-        return numbers_of(term) if isinstance(term, Word) else np.full(size, term)
+        return numbers_of(term) if isinstance(term, Word | Measurement) else np.full(size, term)
 
     with np.errstate(all="ignore"):
         numbers = value(expression)
-        if isinstance(expression, Operation):
+        if not isinstance(expression, Word):
             # In binary, 29 / 100 * 100 falls just short of a cut at 29.
             scale = 10.0 ** np.clip(_DIGITS - np.ceil(np.log10(np.abs(numbers))), 0, 22)
             numbers = np.round(numbers * scale) / scale

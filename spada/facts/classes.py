@@ -9,6 +9,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.facts.natural_breaks import class_starts
 from spada.study.model import Classes
 
 _NAMES = {
@@ -35,8 +36,6 @@ def class_breaks(numbers: NDArray[np.float64], classes: Classes) -> tuple[float,
         inner = np.linspace(ordered[0], ordered[-1], classes.count + 1)[1:-1]
         return tuple(sorted({float(f"{bound:.12g}") for bound in inner}))
     if classes.method == "natural":
-        from spada.facts.natural_breaks import class_starts  # Only this method needs numba.
-
         starts = class_starts(ordered, classes.count)
     else:
         tops = ordered[(len(ordered) - 1) * np.arange(1, classes.count) // classes.count]

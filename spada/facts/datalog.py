@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spada.errors import SpadaError, nearest
-from spada.facts.model import Codes, Facts
+from spada.facts.model import Codes, Facts, Selection, one_step_on
 from spada.facts.terms import Term, quote
 from spada.study.model import number_predicate
 
-Selection = dict[str, NDArray[np.bool_]]
 # One argument of a predicate: the texts that it can take, and which one each fact takes.
 _Argument = tuple[pa.Array, NDArray[np.integer]]
 
@@ -30,6 +29,8 @@ def write_datalog(facts: Facts, file: BinaryIO, only: Selection | None = None, *
         predicates[quote(name), len(arguments)].append(arguments)
     if header:
         file.write(b":- encoding(utf8).\n")
+        partial = dict.fromkeys(quote(relation.name) for relation in facts.relations if not relation.is_complete)
+        file.writelines(f"% {name}/2 has only the pairs that the run needed.\n".encode() for name in partial)
         file.writelines(f":- dynamic(({name})/{arity}).\n".encode() for name, arity in predicates)
     for (name, _), tables in predicates.items():
         if any(len(arguments[0][1]) for arguments in tables):
@@ -49,14 +50,10 @@ def joined(*pieces: pa.Array | str) -> pa.Buffer:
 
 def surroundings(facts: Facts, type: str, objects: Iterable[int], *, steps: int) -> Selection:
     """Select the objects, and those within `steps` relations of them, followed in either direction."""
-    reached = {name: np.zeros(len(members), bool) for name, members in facts.types.items()}
+    reached = facts.nobody()
     reached[type][list(objects)] = True
     for _ in range(steps):
-        before = {name: mask.copy() for name, mask in reached.items()}
-        for relation in facts.relations:
-            sources, targets = relation.pairs.T
-            reached[relation.target][targets[before[relation.source][sources]]] = True
-            reached[relation.source][sources[before[relation.target][targets]]] = True
+        reached = one_step_on(reached, [(r.source, r.target, r.pairs) for r in facts.relations])
     return reached
 
 

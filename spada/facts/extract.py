@@ -9,72 +9,98 @@ import numpy as np
 from spada.errors import Faults
 from spada.facts import attributes, identity
 from spada.facts.maps import Maps
-from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType
+from spada.facts.measurements import categories_of, numbers_of
+from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Relation, is_mutual
+from spada.facts.progressive import Estimates
+from spada.facts.relations import Estimate
+from spada.kernels import Threads
 from spada.sources.columns import find_columns
-from spada.sources.layers import Layer, join_table, read_layer
-from spada.study.model import AttributeStatement, Study, Word, columns_of, constants_of
+from spada.sources.layers import Layer, read_layer
+from spada.study.model import AttributeStatement, Constant, Study, columns_of, layers_in, terms_of
 
 
 @dataclass(frozen=True)
 class Extraction:
-    """`pending` lists the attributes that wait for the background's answers."""
+    """`pending` lists the attributes that wait for the background's answers.
+
+    A geometric relation starts with no pairs, and gets them from its entry in `estimates`.
+    """
 
     facts: Facts
-    layers: dict[str, Layer]
     maps: Maps
+    estimates: Estimates
     pending: tuple[AttributeStatement, ...]
 
+    @property
+    def layers(self) -> dict[str, Layer]:
+        return self.maps.layers
 
-def extract(study: Study, faults: Faults) -> Extraction:
+
+def extract(study: Study, faults: Faults, threads: Threads) -> Extraction:
     """Return what can be extracted. Statements that fail are noted in `faults` and left out."""
-    layers = _read_layers(study, faults)
-    maps = Maps(layers)
-    types = _object_types(study, layers, faults)
-    extracted, pending, relations = [], [], []
+    layers = {}
+    for type in study.types:
+        if type.files:
+            # A layer without its tables is left out, or every column of theirs would be a fault too.
+            with faults.gathering():
+                layers[str(type.name)] = read_layer(study, type)
+    maps = Maps(study, layers, threads)
+    types = _object_types(maps, faults)
+    extracted, pending = [], []
     for statement in study.attributes:
         layer = layers.get(statement.type)
-        for word in (constant.word for constant in constants_of(statement.expression)):
+        for word in (constant.word for constant in terms_of(statement.expression, Constant)):
             if layer and find_columns(layer.columns, word):
                 hint = f'Write "{word}" for the column, or {word}.0 for the number.'
                 faults.error(f"{word} is the name of a column, as well as a number", word.place, hint)
         if _needs_background(study, statement, layer):
             pending.append(statement)
-        elif layer:
+        elif layer and layers_in([statement.expression, *statement.steps]) <= layers.keys():
             with faults.gathering():
-                extracted.append(_attribute(statement, layer))
-    for relation in study.relations:
-        if relation.test and relation.source in layers and relation.target in layers:
+                extracted.append(_attribute(statement, maps))
+    estimates = _estimates(maps, faults)
+    return Extraction(
+        Facts(types, tuple(extracted), tuple(map(_relation, estimates.values()))), maps, estimates, tuple(pending)
+    )
+
+
+def _estimates(maps: Maps, faults: Faults) -> Estimates:
+    estimates: Estimates = {}
+    for statement in maps.study.relations:
+        parent = estimates.get((str(statement.parent), *statement.key[1:]))
+        if statement.definition and {statement.source, statement.target} <= maps.layers.keys():
             with faults.gathering():
-                relations.append(maps.relate(relation))
-    return Extraction(Facts(types, tuple(extracted), tuple(relations)), layers, maps, tuple(pending))
+                if parent or not statement.parent:
+                    estimates[statement.key] = Estimate(statement, parent, maps)
+    return estimates
 
 
-def _read_layers(study: Study, faults: Faults) -> dict[str, Layer]:
-    layers = {}
-    for statement in study.types:
-        if statement.file is not None:
-            # A layer without its tables is left out, or every column of theirs would be a fault too.
-            with faults.gathering():
-                layer = read_layer(study.locate(statement.file), statement, study.frames.get(statement.file))
-                for join in study.joins:
-                    if join.type == statement.name:
-                        join_table(layer, study.locate(join.file), join, study.frames.get(join.file))
-                layers[str(statement.name)] = layer
-    return layers
+def _relation(estimate: Estimate) -> Relation:
+    """Geometry is symmetric by its definition, and a table by its pairs."""
+    key = estimate.statement.key
+    if not estimate.statement.table:
+        return Relation(*key, estimate.known(), estimate.is_symmetric, is_complete=False)
+    estimate.settle()
+    return Relation(*key, estimate.known(), key[1] == key[2] and is_mutual(estimate.known()))
 
 
-def _object_types(study: Study, layers: dict[str, Layer], faults: Faults) -> dict[str, ObjectType]:
-    names = {str(hierarchy.type): hierarchy.columns for hierarchy in study.hierarchies}
+def _object_types(maps: Maps, faults: Faults) -> dict[str, ObjectType]:
+    study = maps.study
+    steps = {str(hierarchy.type): hierarchy.steps for hierarchy in study.hierarchies}
     concepts = {}
-    for type, layer in layers.items():
-        columns = []
-        for name in names.get(type, ()):
-            with faults.gathering():
-                columns.append(layer.column(name).categories())
-        concepts[type] = identity.concept_paths(type, columns, len(layer.ids))
+    for type, layer in maps.layers.items():
+        written = [concept for concept in study.concepts if concept.type == type]
+        concepts[type] = identity.concept_paths(type, [], len(layer))
+        own = steps.get(type, ())
+        with faults.gathering():
+            if layers_in(own) <= maps.layers.keys():
+                columns = categories_of(maps, type, own) if own or not written else [layer.ids]
+                concepts[type] = identity.concept_paths(type, columns, len(layer))
+                if written:
+                    concepts[type] = identity.under_concepts(*concepts[type], written, keep_members=bool(own))
     roots = [(str(statement.name),) for statement in study.types]
     terms = identity.name_concepts(roots + [path for paths, _ in concepts.values() for path in paths])
-    objects = identity.name_objects({type: layer.ids for type, layer in layers.items()})
+    objects = identity.name_objects({type: layer.ids for type, layer in maps.layers.items()})
     return {
         type: ObjectType(type, objects[type], identity.hierarchy_of(paths, terms), finest)
         for type, (paths, finest) in concepts.items()
@@ -82,22 +108,21 @@ def _object_types(study: Study, layers: dict[str, Layer], faults: Faults) -> dic
 
 
 def _needs_background(study: Study, statement: AttributeStatement, layer: Layer | None) -> bool:
-    if any(type.name == statement.type and type.file is None for type in study.types):
+    if any(type.name == statement.type and not type.files for type in study.types):
         return True
-    if statement.expression is None or statement.finer:
-        return not statement.finer
-    names = columns_of(statement.expression)
-    return bool(study.backgrounds and layer and not all(find_columns(layer.columns, name) for name in names))
+    if statement.expression is None:
+        return not statement.steps
+    return bool(study.backgrounds and layer and not layer.records.has(columns_of(statement.expression)))
 
 
-def _attribute(statement: AttributeStatement, layer: Layer) -> Attribute:
-    assert statement.expression is not None
+def _attribute(statement: AttributeStatement, maps: Maps) -> Attribute:
+    size, expression = len(maps.layers[statement.type]), statement.expression
     if statement.binning:
-        numbers = attributes.evaluate(statement.expression, lambda n: layer.column(n).numbers(), len(layer.ids))
+        assert expression is not None
+        numbers = attributes.evaluate(expression, lambda term: numbers_of(maps, statement.type, term), size)
         return attributes.binned(statement, numbers)
-    assert isinstance(statement.expression, Word)
-    columns = [layer.column(name).categories() for name in (statement.expression, *statement.finer)]
-    paths, finest = identity.concept_paths("", columns, len(layer.ids))
+    columns = categories_of(maps, statement.type, statement.steps or columns_of(expression))
+    paths, finest = identity.concept_paths("", columns, size)
     tree = identity.hierarchy_of(paths, identity.name_concepts(paths))
     values = Hierarchy(tree.nodes[1:], tuple(parent - 1 for parent in tree.parents[1:]))
     return attributes.categorical(statement, values, np.column_stack([np.flatnonzero(finest), finest[finest > 0] - 1]))

@@ -9,8 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spada.errors import SpadaError, nearest
 from spada.facts.model import Codes, Hierarchy
 from spada.facts.terms import Term, atom, quote
+from spada.study.model import ConceptStatement
 
 Path = tuple[str, ...]
 
@@ -42,6 +44,39 @@ def concept_paths(type: str, columns: list[pa.Array], size: int) -> tuple[list[P
         texts = labels.to_pylist()
         paths += [(*paths[key // len(texts)], texts[key % len(texts)]) for key in keys.tolist()]
     return paths, finest.astype(np.int32)
+
+
+def under_concepts(
+    paths: list[Path], finest: Codes, written: list[ConceptStatement], *, keep_members: bool
+) -> tuple[list[Path], Codes]:
+    """Return the same, with the concepts that the study writes put in above their members.
+
+    Members that are only the objects' ids are not kept as concepts.
+    """
+    known = {path[1] for path in paths[1:]} | {concept.name for concept in written}
+    parents: dict[str, str] = {}
+    for concept in written:
+        for member in concept.members:
+            if member not in known:
+                hint = nearest(member, sorted(known), "concepts at its top")
+                raise SpadaError(f"'{concept.type}' has no concept '{member}'", member.place, hint)
+            if parents.setdefault(member, concept.name) != concept.name:
+                message = f"'{member}' is under both '{parents[member]}' and '{concept.name}'"
+                raise SpadaError(message, member.place, "It can have only one parent.")
+
+    def raised(path: Path) -> Path:
+        above = list(path[1:2])
+        while above and above[0] in parents:
+            if (parent := parents[above[0]]) in above:
+                place = next(concept.name.place for concept in written if concept.name == parent)
+                raise SpadaError(f"'{parent}' would stand under itself", place, "Give it a name of its own.")
+            above.insert(0, str(parent))
+        return (path[0], *above, *path[2:]) if keep_members else (path[0], *above[:-1])
+
+    moved = list(map(raised, paths))
+    whole = sorted({path[: end + 1] for path in moved for end in range(len(path))}, key=lambda path: (len(path), path))
+    positions = {path: position for position, path in enumerate(whole)}
+    return whole, np.array([positions[path] for path in moved], np.int32)[finest]
 
 
 def name_concepts(paths: Iterable[Path]) -> dict[Path, Term]:

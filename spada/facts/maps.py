@@ -1,84 +1,130 @@
-"""Relating the study's layers, whatever their coordinate systems."""
+"""The geometry of the study's layers, made ready when first needed, with errors in the study's terms."""
 
 from __future__ import annotations
 
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
 from spada.errors import SpadaError, counted, some
-from spada.facts.model import Relation, distinct_pairs
-from spada.geometry import relations, shapes
-from spada.geometry.shapes import Geometries
+from spada.geometry import earth, shapes
+from spada.geometry.boxes import TooManyPairs
+from spada.geometry.broad import BroadPairing, Regions
+from spada.geometry.relations import Pairing
+from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
+from spada.kernels import Threads
+from spada.sources.files import read_file
+from spada.sources.join import match_rows
 from spada.sources.layers import Layer
-from spada.study.model import RelationStatement
+from spada.sources.records import Records
+from spada.study.model import BoundaryStatement, Study, Word
 
 
 class Maps:
-    """The layers' geometries, repaired and transformed when first needed."""
+    def __init__(self, study: Study, layers: dict[str, Layer], threads: Threads) -> None:
+        self.study, self.layers, self._threads = study, layers, threads
+        self._sheets: dict[str, Sheet] = {}
+        self._regions: dict[str, Regions] = {}
+        self._pairings: dict[tuple[str, str], Pairing] = {}
+        self.broad_pairings: dict[tuple[str, str], BroadPairing] = {}
 
-    def __init__(self, layers: dict[str, Layer]) -> None:
-        self._layers = layers
-        self._native: dict[str, Geometries] = {}
-        self._degrees: dict[str, Geometries] = {}
+    @contextmanager
+    def working_on(self, name: Word) -> Iterator[None]:
+        """Turn what the geometry raises in the block into an error about the relation or attribute `name`."""
+        try:
+            yield
+        except TooManyPairs:
+            message = f"'{name}' has more than {self.study.limits.pairs:,} pairs to test"
+            raise SpadaError(message, name.place, "Narrow its test. To go on regardless, raise 'max pairs'.") from None
+        except NoMetres as error:
+            (sheet,) = error.args
+            owner = next((self.layers[t].statement.name for t, s in self._sheets.items() if s is sheet), name)
+            if sheet.crs is not None and sheet.crs.is_projected:
+                raise _crs_error(owner, f"the coordinates of '{owner}' lie outside {sheet.crs.name}", sheet) from None
+            raise _crs_error(owner, f"the layer '{owner}' has no CRS, and '{name}' needs one", sheet) from None
 
-    def relate(self, statement: RelationStatement) -> Relation:
-        test, ends = statement.test, (statement.source, statement.target)
-        assert test is not None
-        if test.name == "within":
-            need = f"'{statement.name}' measures metres"
-            pairs = relations.within(*(self.degrees(end, need) for end in ends), metres=test.metres)
-        else:
-            alike = self._layers[ends[0]].crs == self._layers[ends[1]].crs
-            need = f"'{statement.name}' compares it with a layer that has one"
-            left, right = (self.native(end) if alike else self.degrees(end, need) for end in ends)
-            pairs = (relations.adjacent if test.name == "adjacent" else relations.intersecting)(left, right)
-        return Relation(str(statement.name), str(ends[0]), str(ends[1]), distinct_pairs(pairs))
+    def sheet(self, type: str) -> Sheet:
+        if type not in self._sheets:
+            layer = self.layers[type]
+            sheet = self._sheets[type] = self._checked(layer.records, layer.statement.name)
+            if (absent := np.isnan(sheet.bounds[:, 0])).any():
+                layer.records.note(f"no geometry for {absent.sum():,} ({some(layer.ids.filter(absent))})")
+            kinds = zip(("point", "line", "area"), np.bincount(sheet.dimensions[~absent], minlength=3), strict=True)
+            if len(mix := [counted(number, kind) for kind, number in kinds if number]) > 1:
+                layer.records.note(f"mixed geometry: {', '.join(mix)}")
+            if heights := shapely.has_z(layer.records.geometries).sum():
+                layer.records.note(f"heights ignored in {counted(heights, 'geometry', 'geometries')}")
+        return self._sheets[type]
 
-    def native(self, type: str) -> Geometries:
-        """Return the layer's valid geometries, in its own CRS."""
-        if type not in self._native:
-            layer = self._layers[type]
-            absent = shapely.is_missing(layer.geometries) | shapely.is_empty(layer.geometries)
-            if absent.all():
-                raise SpadaError(f"{layer.statement.file} has no geometry", layer.statement.name.place)
-            if layer.crs is not None and layer.crs.is_geographic and shapes.looks_projected(layer.geometries):
-                problem = f"the coordinates of '{type}' cannot be the longitudes and latitudes of {layer.crs.name}"
-                raise _crs_error(layer, problem, "EPSG:27700")
-            self._native[type], repaired = shapes.repair(layer.geometries, layer.crs)
-            name = f"{type} in {Path(str(layer.statement.file)).name}"
-            if repaired:
-                layer.notes.append(f"{name}: {counted(repaired, 'geometry', 'geometries')} repaired")
-            if absent.any():
-                examples = some(layer.ids.filter(absent))
-                layer.notes.append(f"{name}: no geometry for {absent.sum():,} ({examples})")
-        return self._native[type]
+    def _checked(self, records: Records, name: Word) -> Sheet:
+        given = Sheet(records.geometries, records.crs, self._threads)
+        if np.isnan(given.bounds).all():
+            raise SpadaError(f"{records.name} has no geometry", name.place)
+        if given.is_geographic and shapes.looks_projected(given.geometries):
+            problem = f"the coordinates of '{name}' cannot be the longitudes and latitudes of {given.placed_crs.name}"
+            raise _crs_error(name, problem, given)
+        return Sheet(records.valid_geometries(), records.crs, self._threads)
+
+    def pairing(self, source: str, target: str) -> Pairing:
+        if (source, target) not in self._pairings:
+            options = {"tolerance": self.study.tolerance, "most": self.study.limits.pairs}
+            self._pairings[source, target] = Pairing(self.sheet(source), self.sheet(target), **options)  # type: ignore[arg-type]
+        return self._pairings[source, target]
+
+    def broad_pairing(self, source: str, target: str) -> BroadPairing:
+        if (source, target) not in self.broad_pairings:
+            regions = self.regions(source), self.regions(target)
+            self.broad_pairings[source, target] = BroadPairing(*regions, most=self.study.limits.pairs)
+        return self.broad_pairings[source, target]
+
+    def regions(self, type: str) -> Regions:
+        if type not in self._regions:
+            layer = self.layers[type]
+            crisp = BoundaryStatement(layer.statement.name)
+            boundary = next((boundary for boundary in self.study.boundaries if boundary.type == type), crisp)
+            if boundary.outer:
+                self._regions[type] = self._with_outer_layer(layer, boundary)
+            else:
+                self._regions[type] = Regions.around(self.sheet(type), boundary.metres * _widths(layer, boundary))
+        return self._regions[type]
+
+    def _with_outer_layer(self, layer: Layer, boundary: BoundaryStatement) -> Regions:
+        file, id = boundary.outer, layer.statement.dissolve or layer.statement.files[0].id
+        assert file is not None and id is not None
+        records = read_file(self.study, file).where(file.where)
+        rows, notes = match_rows(layer.ids, records.column(file.id or id), file.id or id, layer.statement.origin)
+        inner, listed = on_one_plane(self.sheet(boundary.type), self._checked(records, file.path))
+        if any(np.isin(sheet.dimensions, (0, 1)).any() for sheet in (inner, listed)):
+            raise SpadaError("inner and outer regions must be areas", boundary.type.place, "Give a distance instead.")
+        outer = np.where(rows >= 0, listed.geometries[rows], inner.geometries)
+        if (spilling := ~shapely.covers(outer, inner.geometries) & ~np.isnan(inner.bounds[:, 0])).any():
+            records.note(f"widened {counted(spilling.sum(), 'outer region')} to hold the inner one")
+            outer[spilling] = shapely.union_all(np.column_stack([outer, inner.geometries])[spilling], axis=1)
+        records.notes += notes
+        layer.take_in(records)
+        return Regions(inner, Sheet(outer, inner.crs, self._threads))
 
     def positions(self, type: str) -> NDArray[np.float64] | None:
         """Return the centre of each object as a point in space, or NaN. A type with no layer has none."""
-        if (layer := self._layers.get(type)) is None:
+        if (layer := self.layers.get(type)) is None:
             return None
-        centres = shapes.centres(self._native.get(type, layer.geometries))
-        if layer.crs is not None and layer.crs.is_geographic:
-            return relations.on_sphere(centres)
+        centres = shapes.centres((self._sheets.get(type) or layer.records).geometries)
+        if layer.records.crs is not None and layer.records.crs.is_geographic:
+            return earth.on_sphere(centres)
         return np.column_stack([centres, np.zeros(len(centres))])
 
-    def degrees(self, type: str, need: str) -> Geometries:
-        """Return the layer's valid geometries in longitude and latitude. `need` says why, in an error."""
-        if type not in self._degrees:
-            layer, geometries = self._layers[type], self.native(type)
-            if layer.crs is None or not (layer.crs.is_geographic or layer.crs.is_projected):
-                example = "EPSG:27700" if shapes.looks_projected(geometries) else "EPSG:4326"
-                raise _crs_error(layer, f"the layer '{type}' has no CRS, and {need}", example)
-            geometries = shapes.to_degrees(geometries, layer.crs)
-            if np.isinf(shapely.bounds(geometries)).any():
-                raise _crs_error(layer, f"the coordinates of '{type}' lie outside {layer.crs.name}", "EPSG:4326")
-            self._degrees[type] = geometries
-        return self._degrees[type]
+
+def _widths(layer: Layer, boundary: BoundaryStatement) -> NDArray[np.float64]:
+    widths = layer.column(boundary.column).numbers() if boundary.column else np.ones(len(layer))
+    if boundary.column and not (widths >= 0).all():
+        message = f"'{boundary.column}' is missing or negative for {some(layer.ids.filter(~(widths >= 0)))}"
+        raise SpadaError(message, boundary.column.place, "Each object needs a width. Write 0 for a sharp boundary.")
+    return widths
 
 
-def _crs_error(layer: Layer, problem: str, example: str) -> SpadaError:
-    hint = f'Name the CRS of its coordinates at the end of this line, as in: crs "{example}"'
-    return SpadaError(problem, layer.statement.name.place, hint)
+def _crs_error(name: Word, problem: str, sheet: Sheet) -> SpadaError:
+    example = "EPSG:27700" if shapes.looks_projected(sheet.geometries) else "EPSG:4326"
+    return SpadaError(problem, name.place, f'Name the CRS of its coordinates after the file, as in: crs "{example}"')

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spada.facts.terms import Term
+from spada.facts.terms import Term, atom
 
 Codes = NDArray[np.int32]
+Selection = dict[str, NDArray[np.bool_]]  # Some objects of each type.
+Link = tuple[str, str, Codes]  # Two types, and pairs of their objects.
 
 
 @dataclass(frozen=True)
@@ -88,16 +91,22 @@ class Attribute:
 
 @dataclass(frozen=True, eq=False)
 class Relation:
-    """`pairs` holds (source object, target object), sorted and distinct."""
+    """`pairs` holds (source object, target object), sorted and distinct. Unless `is_complete`, some are lacking.
+
+    It is one level below the relation numbered `parent`, if that is not -1, and its pairs are among that one's.
+    """
 
     name: str
     source: str
     target: str
     pairs: Codes
+    symmetric: bool
+    parent: int = -1
+    is_complete: bool = True
 
-    @cached_property
-    def symmetric(self) -> bool:
-        return self.source == self.target and np.array_equal(self.pairs, distinct_pairs(self.pairs[:, ::-1]))
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return self.name, self.source, self.target
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,11 +125,31 @@ class Facts:
     relations: tuple[Relation, ...]
     reference: Reference | None = None
 
+    @cached_property
+    def relation_tree(self) -> Hierarchy:
+        return Hierarchy(tuple(atom(r.name) for r in self.relations), tuple(r.parent for r in self.relations))
+
+    def nobody(self) -> Selection:
+        return {name: np.zeros(len(type), bool) for name, type in self.types.items()}
+
     @property
     def size(self) -> int:
         """The number of facts, not counting raw numbers."""
         sets = [type.is_a for type in self.types.values()]
         return sum(map(len, sets + [a.pairs for a in self.attributes] + [r.pairs for r in self.relations]))
+
+
+def one_step_on(objects: Selection, links: Iterable[Link]) -> Selection:
+    """Return the objects with all that are paired with them, in either direction."""
+    more = {name: mask.copy() for name, mask in objects.items()}
+    for source, target, pairs in links:
+        more[target][pairs[objects[source][pairs[:, 0]], 1]] = True
+        more[source][pairs[objects[target][pairs[:, 1]], 0]] = True
+    return more
+
+
+def is_mutual(pairs: Codes) -> bool:
+    return np.array_equal(pairs, distinct_pairs(pairs[:, ::-1]))
 
 
 def distinct_pairs(pairs: ArrayLike) -> Codes:

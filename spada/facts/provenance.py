@@ -44,7 +44,10 @@ def provenance(study: Study, facts: Facts, layers: dict[str, Layer], calls: list
         data = frozenset(source for source in sources if source[0] in _DATA)
         # Means of neighbours share a relation, and are no more linked for that. Counts of neighbours are.
         attributes.append(
-            sources if len(data) == 1 else frozenset(s for s in sources if s[0] not in ("relation", "map"))
+            sources
+            if len(data) == 1
+            else frozenset(s for s in sources if s[0] not in ("relation", "map"))
+            | tracer.measured(statement.type, statement.expression)
         )
     relations = [_without_tables(tracer.relation(statement)) for statement in study.relations]
     concepts = {
@@ -73,7 +76,8 @@ class _Tracer:
             self._totals[type] = totals(layer.columns, used)
 
     def _columns(self, statement: model.AttributeStatement, names_in: Any = model.columns_of) -> set[str]:
-        layer, names = self._layers.get(statement.type), (*names_in(statement.expression), *statement.finer)
+        layer, names = self._layers.get(statement.type), list(names_in(statement.expression))
+        names += [step for step in statement.steps if isinstance(step, model.Word)]
         return {column.name for name in names for column in find_columns(layer.columns if layer else [], name)}
 
     def attribute(self, statement: model.AttributeStatement) -> Sources:
@@ -83,20 +87,38 @@ class _Tracer:
         parts = self._columns(statement, _numerators)
         sources |= {("total", type, n) for n, run in enumerate(self._totals.get(type, ())) if run & parts}
         for hierarchy in self._study.hierarchies:
-            if hierarchy.type == type and columns & {
-                self._layers[type].column(name).name for name in hierarchy.columns
-            }:
-                sources.add(("kinds", type))
+            for step in hierarchy.steps if hierarchy.type == type else ():
+                if isinstance(step, model.Container):
+                    sources |= {("kinds", type)} if step.type in model.layers_in(statement.steps) else set()
+                elif self._layers[type].column(step).name in columns:
+                    sources.add(("kinds", type))
+        sources |= self.measured(type, statement.expression)
+        sources |= {("map", frozenset([type, layer])) for layer in model.layers_in(statement.steps)}
         for name in model.columns_of(statement.expression):
             is_column = type in self._layers and find_columns(self._layers[type].columns, name)
             if not is_column and name != statement.name:
                 sources |= self._goal(name, [True, True], has_rules=(name, 2) in self._calls)
         return frozenset(sources) | self.called(statement.name, 2)
 
+    def measured(self, type: str, expression: model.Expression | None) -> Sources:
+        """A mean owes nothing to the number of related objects, and so is not tied to the relations to them."""
+        sources: set[tuple[object, ...]] = set()
+        for measurement in model.terms_of(expression, model.Measurement):
+            if (target := measurement.target) is None:
+                sources.add(("column", str(type), "its size"))
+                continue
+            if measurement.function != "mean":
+                sources.add(("map", frozenset([str(type), str(target)])))
+            names = model.columns_of(measurement.operand)
+            sources |= {("column", str(target), self._layers[target].column(name).name) for name in names}
+            sources |= self.measured(target, measurement.operand)
+        return frozenset(sources)
+
     def relation(self, statement: model.RelationStatement) -> Sources:
         ends = frozenset([str(statement.source), str(statement.target)])
-        own = {("relation", str(statement.name), ends), *([("map", ends)] if statement.test else [])}
-        return frozenset(own) | self.called(statement.name, 2)
+        own = {("relation", str(statement.name), ends), *([("map", ends)] if statement.tests else [])}
+        above = (r for r in self._study.relations if r.key == (statement.parent, *statement.key[1:]))
+        return frozenset(own).union(self.called(statement.name, 2), *map(self.relation, above))
 
     def derived_concepts(self, labels: Iterable[str | bool]) -> Sources:
         wanted = {True, *labels}

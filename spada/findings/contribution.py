@@ -50,7 +50,9 @@ def trials_of(rules: Rules, tables: Tables, comparisons: Indices, chosen: Indice
             simpler = index.find(parts.simpler, part, tables.rights, tables.right[table])
         else:
             simpler = index.find(tables.lefts, tables.left[table], parts.simpler, part)
-        is_lifted = (parts.name[part] >= 0) & (vocabulary.depth[np.maximum(parts.name[part], 0)] > 1) & (simpler < 0)
+        names = parts.name[part]
+        is_lifted = np.where(names >= 0, vocabulary.depth[names.clip(0)] > 1, names < -len(language.facts.relations))
+        is_lifted &= simpler < 0
         simpler[is_lifted] = ancestors[tables.rule[table[is_lifted]]]
         reach = parts.reach[part]
         found.append(Trials(table, tested, parts.name[part], simpler, reach, parts.cuts_off_key[part] & is_left))

@@ -2,34 +2,79 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from itertools import permutations
 
 import numpy as np
 
+from spada.facts.model import Codes, Relation
 from spada.facts.provenance import Provenance
 from spada.findings import construction
 from spada.findings.contribution import Trials, trials_of
 from spada.findings.degrees import remaining_share
+from spada.findings.neighbourhood import has_spread, is_neighbourhood
 from spada.findings.significance import LOG_ALPHA, Autocorrelation, Positions, log_corrections, log_p
 from spada.findings.verdicts import Reason, Verdicts
 from spada.kernels import Threads
+from spada.patterns.language import Language
 from spada.patterns.rows import Indices, distinct_rows, first_by
 from spada.patterns.selection import Mask, select
 from spada.rules import measures
 from spada.rules.measures import Floats
 from spada.rules.model import Rules
 from spada.rules.sets import Cells, Sets
-from spada.rules.tables import tables_of
+from spada.rules.tables import Tables
 from spada.study import model
 
 _DETOUR = 0.25
 
 
+def needed_in_full(
+    rules: Rules, tables: Tables, possible: Callable[[Relation], Codes], positions: Positions
+) -> set[int]:
+    """Return the relations of which judging reads pairs that no reference object reaches.
+
+    `possible` gives pairs among which are all that a relation has.
+    """
+    language, vocabulary = rules.language, rules.language.vocabulary
+    relations, elsewhere = language.facts.relations, tables.variable > 0
+    lefts = language.relations(tables.lefts[np.unique(tables.left[elsewhere])])
+    needed = {*language.relations(tables.rights[np.unique(tables.right[elsewhere])]).ravel().tolist()}
+    needed.update(lefts[(lefts >= 0).sum(axis=1) > 1].ravel().tolist())  # Without a part, these lose the key.
+    types = vocabulary.type[tables.scopes[tables.scope, 1]]
+    for type in np.unique(types).tolist():
+        objects = vocabulary.types[type]
+        partial = [
+            (n, r) for n, r in enumerate(relations) if not r.is_complete and objects.name in (r.source, r.target)
+        ]
+        has_map = bool(partial) and has_spread(positions(objects.name))
+        needed.update(n for n, r in partial if is_neighbourhood(r, possible(r), objects, has_map=has_map))
+        if _follow_relations(language, tables, np.flatnonzero(types == type)).any():
+            needed.update(_own_relations(language, type))
+    return needed - {-1}
+
+
+def _follow_relations(language: Language, tables: Tables, chosen: Indices) -> Mask:
+    left, right = (language.relations(rows).max(axis=1, initial=-1) >= 0 for rows in (tables.lefts, tables.rights))
+    return left[tables.left[chosen]] & right[tables.right[chosen]]
+
+
+def _own_relations(language: Language, type: int) -> list[int]:
+    name = language.vocabulary.types[type].name
+    return [n for n, r in enumerate(language.facts.relations) if r.symmetric and r.source == name and r.parent < 0]
+
+
 def judge(
-    rules: Rules, task: model.Task, sets: Sets, provenance: Provenance, positions: Positions, threads: Threads
+    rules: Rules,
+    tables: Tables,
+    task: model.Task,
+    sets: Sets,
+    provenance: Provenance,
+    positions: Positions,
+    threads: Threads,
 ) -> Verdicts:
     """Return each rule's measures, its p-value, and the first reason, if any, why it is no finding."""
-    court = _Court(rules, task, sets, Autocorrelation(sets, positions, threads))
+    court = _Court(rules, tables, task, sets, Autocorrelation(sets, positions, threads))
     court.rule_out_by_form(provenance)
     court.test_parts(trials_of(rules, court.tables, court.comparisons, court.open_tables(), sets))
     court.test_degrees()
@@ -40,11 +85,13 @@ def judge(
 class _Court:
     """A rule keeps the first reason that it is given. Those that get none are the findings."""
 
-    def __init__(self, rules: Rules, task: model.Task, sets: Sets, autocorrelation: Autocorrelation) -> None:
+    def __init__(
+        self, rules: Rules, tables: Tables, task: model.Task, sets: Sets, autocorrelation: Autocorrelation
+    ) -> None:
         self.rules, self.task, self.sets, self.autocorrelation = rules, task, sets, autocorrelation
         self.reason = np.zeros(len(rules), np.uint8)
         self.detail, self.other = np.zeros(len(rules), np.int64), np.full(len(rules), -1)
-        self.tables = tables_of(rules)
+        self.tables = tables
         self.comparisons = self.tables.comparisons(sets)
         self.cells = sets.cells(self.comparisons)
         self.inflation = autocorrelation.inflation(self.comparisons, self.cells)
@@ -127,10 +174,9 @@ class _Court:
         language, tables = self.rules.language, self.tables
         vocabulary, relations = language.vocabulary, language.facts.relations
         chosen = self.open_tables()
-        has_edges = [language.relations(rows).max(axis=1, initial=-1) >= 0 for rows in (tables.lefts, tables.rights)]
-        chosen = chosen[has_edges[0][tables.left[chosen]] & has_edges[1][tables.right[chosen]]]
+        chosen = chosen[_follow_relations(language, tables, chosen)]
         for type, bare in enumerate(vocabulary.bare):
-            own = [n for n, r in enumerate(relations) if r.symmetric and vocabulary.type_codes[r.source] == type]
+            own = [n for n in _own_relations(language, type) if len(relations[n].pairs)]
             which = chosen[vocabulary.type[tables.scopes[tables.scope[chosen], 1]] == type]
             if own and len(which):
                 edge = language.skeletons.edge(min(own, key=lambda n: len(relations[n].pairs)), 0, 1)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.facts.model import Codes, distinct_pairs
+from spada.facts.model import Codes, ObjectType, Relation, distinct_pairs
 from spada.kernels import kernel
 from spada.patterns.language import Bitsets
 from spada.patterns.rows import Indices
@@ -54,11 +54,15 @@ def _pyramid(scales: list[_Scale]) -> Pyramid:
     return Pyramid(firsts, np.concatenate(parents).astype(np.int32), starts, pairs[:, 1].astype(np.int32), counted)
 
 
-def by_distance(positions: NDArray[np.float64]) -> Pyramid | None:
+def has_spread(positions: NDArray[np.float64] | None) -> bool:
+    return positions is not None and bool((np.fmax.reduce(positions) > np.fmin.reduce(positions))[:2].any())
+
+
+def by_distance(positions: NDArray[np.float64] | None) -> Pyramid | None:
     """Cluster points in space by cubes that double in size. An object at NaN is near nothing."""
-    placed = np.flatnonzero(~np.isnan(positions).any(axis=1))
-    if len(placed) < 2 or not np.ptp(positions[placed], axis=0).any():
+    if positions is None or not has_spread(positions):
         return None
+    placed = np.flatnonzero(~np.isnan(positions).any(axis=1))
     points = positions[placed] - positions[placed].mean(axis=0)
     if points[:, 2].any():  # Turned flat, a patch of the globe needs only one layer of cubes.
         points = points @ np.linalg.eigh(points.T @ points)[1]
@@ -83,21 +87,21 @@ def by_distance(positions: NDArray[np.float64]) -> Pyramid | None:
     return _pyramid([_Scale(parents, np.zeros((0, 2), np.int32)), *scales[::-1]])
 
 
-def by_relations(vocabulary: Vocabulary, type: int, *, has_map: bool) -> Pyramid | None:
-    """Cluster along the study's relations, through objects of any type. Dense ones serve only if no other does.
+def is_neighbourhood(relation: Relation, pairs: Codes, type: ObjectType, *, has_map: bool) -> bool:
+    """Say whether a relation with these pairs could tell which objects of a type are near one another.
 
-    A relation that only some objects have, such as being near a tram stop, is a property of theirs rather
-    than a neighbourhood, and would pass a true link off as autocorrelation. It serves only without a map.
+    One that only some objects have, such as being near a tram stop, is a property of theirs rather than a
+    neighbourhood, and would pass a true link off as autocorrelation. It serves only without a map.
     """
-    name, size = vocabulary.types[type].name, len(vocabulary.types[type])
-    relations = [r for r in vocabulary.facts.relations if name in (r.source, r.target) and len(r.pairs)]
-    if has_map:
-        ends = [relation.pairs[:, [relation.source == name, relation.target == name]] for relation in relations]
-        relations = [
-            r
-            for r, own in zip(relations, ends, strict=True)
-            if np.count_nonzero(np.bincount(own.ravel())) >= 0.9 * size
-        ]
+    own = pairs[:, [relation.source == type.name, relation.target == type.name]]
+    return relation.parent < 0 and int(np.count_nonzero(np.bincount(own.ravel()))) >= max(0.9 * len(type) * has_map, 1)
+
+
+def by_relations(vocabulary: Vocabulary, type: int, *, has_map: bool) -> Pyramid | None:
+    """Cluster along the study's relations, through objects of any type. Dense ones serve only if no other does."""
+    objects = vocabulary.types[type]
+    name, size = objects.name, len(objects)
+    relations = [r for r in vocabulary.facts.relations if is_neighbourhood(r, r.pairs, objects, has_map=has_map)]
     relations.sort(key=lambda relation: len(relation.pairs))
     within_budget = np.cumsum([len(relation.pairs) for relation in relations]) <= 2 * _MOST_PAIRS_EACH * size
     firsts, nodes, linked = {name: 0}, size, []

@@ -9,6 +9,7 @@ import numpy as np
 from spada.patterns.language import Language
 from spada.patterns.rows import SHIFT, TEST, Indices, Projections, Rows, groups, project
 from spada.patterns.selection import Mask
+from spada.patterns.skeletons import Skeleton
 from spada.patterns.vocabulary import REFERENCE
 
 
@@ -16,9 +17,10 @@ class Parts(NamedTuple):
     """Part n belongs to the side numbered side[n]. The parts are sorted by side.
 
     `baseline` is the side with the part made one step more general: a concept becomes its parent, a value
-    becomes its parent or "any value", and a relation goes with all that hangs on it. `simpler` is the same,
-    without "any value". `name` is the part's test, or -1 - its relation. `reach` leads to the variable that
-    the part is on (see degrees.py). `cuts_off_key` says that the reference object goes with the last relation.
+    becomes its parent or "any value", and a relation goes with all that hangs on it, or becomes its parent.
+    `simpler` is the same, without "any value". `name` is the part's test, or -1 - its relation, less the number
+    of relations if that becomes its parent. `reach` leads to the variable that the part is on (see degrees.py).
+    `cuts_off_key` says that the reference object goes with the last relation.
     """
 
     side: Indices
@@ -48,6 +50,14 @@ def parts_of(language: Language, sides: Rows) -> Parts:
             baselines.append(project(sides[group], reductions, np.full(len(group), n)))
             about = np.tile([-1 - edge.relation, edge.earlier, n], (len(group), 1))
             described.append(np.column_stack([group, about, sides[group]]))
+            if (parent := int(vocabulary.relation_parent[edge.relation])) >= 0:
+                types, edges = language.skeletons[skeleton]
+                edges = tuple(sorted({*edges, language.skeletons.edge(parent, *edge.arguments)} - {edge}))
+                loosened = sides[group]
+                loosened[:, 0] = language.skeletons.number(Skeleton(types, edges))
+                baselines.append(language.canonical(loosened))
+                about = np.tile([-1 - edge.relation - len(vocabulary.relation_parent), edge.later, -1], (len(group), 1))
+                described.append(np.column_stack([group, about, loosened]))
 
     baseline, table = np.vstack(baselines), np.vstack(described).astype(np.int64)
     side, names, reach = table[:, 0], table[:, 1], table[:, 2:].astype(np.int32)

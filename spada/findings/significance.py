@@ -45,8 +45,7 @@ class Autocorrelation:
         vocabulary, inflation = self._sets.language.vocabulary, np.ones(len(comparisons))
         for batch in self._sets.batches(comparisons):
             if batch.type not in self._pyramids:
-                points = self._positions(vocabulary.types[batch.type].name)
-                found = [None if points is None else neighbourhood.by_distance(points)]
+                found = [neighbourhood.by_distance(self._positions(vocabulary.types[batch.type].name))]
                 found.append(neighbourhood.by_relations(vocabulary, batch.type, has_map=found[0] is not None))
                 self._pyramids[batch.type] = [pyramid for pyramid in found if pyramid is not None]
             n, left, right, _ = cells.take(batch.positions)

@@ -119,6 +119,9 @@ def _in_words(language: Language, reason: Reason, detail: int, other: int) -> st
             words = f"{f'rule {other + 1}' if other >= 0 else 'another rule'} says the same"
         case Reason.REDUNDANT if other >= 0:
             words = f"rule {other + 1} predicts as much"
+        case Reason.REDUNDANT if detail < -len(language.facts.relations):
+            relation = language.facts.relations[-1 - detail - len(language.facts.relations)]
+            words = f"it predicts as much with {language.facts.relations[relation.parent].name} for {relation.name}"
         case Reason.REDUNDANT if detail < 0:
             words = f"it predicts as much without {language.facts.relations[-1 - detail].name}"
         case Reason.REDUNDANT:

@@ -1,126 +1,264 @@
-"""The spatial tests. Each returns (left, right) index pairs, in no set order and perhaps repeated.
-
-Missing and empty geometries match nothing. Pass the same array twice to relate a layer to itself:
-the pairs are then symmetric, and no object is paired with itself.
-"""
+"""The spatial tests between two layers: first on bounding boxes, and then exactly, for the pairs that are asked."""
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
 import numpy as np
-import shapely
-from numpy.typing import NDArray
-from pyproj import CRS, Geod
 
-from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries, densify
+from spada.geometry import earth, shapes, topology
+from spada.geometry.boxes import Boxes, BoxTree, Pairs, TooManyPairs, overlapping
+from spada.geometry.earth import Floats
+from spada.geometry.outlines import Outlines, compare
+from spada.geometry.sheets import Mask, Scale, Sheet, on_one_plane
+from spada.study.spatial import BEARINGS, TOLERANCE, SpatialTest
 
-Pairs = NDArray[np.intp]
-
-_EARTH = Geod(ellps="WGS84")
-_RADIUS = 6_371_000.0
-_CELL_METRES = 300_000.0
-_EDGE_METRES = 5000.0
+_AT_ONCE = 100_000
+_TIE = 0.001  # Metres. Objects as near as this to one distance are equally far.
 
 
-def intersecting(left: Geometries, right: Geometries) -> Pairs:
-    """Return the pairs that share a point.
+class Pairing:
+    """Relates the objects of two sheets, or of one to itself, when no object is paired with itself.
 
-    >>> intersecting(shapely.box([0, 5], 0, [2, 7], 2), shapely.points([(6, 1)])).tolist()
-    [[1, 0]]
+    A search for more than `most` pairs raises TooManyPairs.
     """
-    pairs = shapely.STRtree(right).query(left).T
-    if left is right:
-        pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    first, second = left[pairs[:, 0]], right[pairs[:, 1]]
-    # Only the first of a pair gains from being prepared, so that should be the intricate one.
-    if shapely.get_num_coordinates(first).sum() < shapely.get_num_coordinates(second).sum():
-        first, second = second, first
-    shapely.prepare(first)
-    pairs = pairs[shapely.intersects(first, second)]
-    shapely.destroy_prepared(first)
-    return _mirrored(pairs) if left is right else pairs
+
+    def __init__(self, left: Sheet, right: Sheet, *, tolerance: float = TOLERANCE, most: int = 2**31) -> None:
+        self.left, self.right, self.tolerance, self.most = left, right, tolerance, most
+        self.is_own, self.threads = left is right, left.threads
+        self._nearest: dict[int, tuple[Pairs, Floats]] = {}
+
+    @cached_property
+    def plane(self) -> tuple[Sheet, Sheet]:
+        left, right = on_one_plane(self.left, self.right)
+        return left, right
+
+    def pairs(self, tests: Sequence[SpatialTest]) -> Pairs:
+        """Return the pairs that pass all the tests, in no set order.
+
+        >>> import shapely
+        >>> from spada.kernels import Threads
+        >>> zones = Sheet(shapely.box([0, 100, 500], 0, [100, 200, 600], 100), None, Threads(1))
+        >>> Pairing(zones, zones).pairs([SpatialTest("adjacent")]).tolist()
+        [[0, 1], [1, 0]]
+        """
+        pairs = self.candidates(tests)
+        pairs = pairs[self.passing(tests, pairs)]
+        return mirrored(pairs) if self.is_halved(tests) else pairs
+
+    def is_halved(self, tests: Sequence[SpatialTest]) -> bool:
+        """Say whether each of the candidates stands for its mirror image too."""
+        return self.is_own and all(test.is_symmetric for test in tests)
+
+    def candidates(self, tests: Sequence[SpatialTest]) -> Pairs:
+        """Return pairs among which are all that pass the tests, by bounding boxes alone but for `nearest`."""
+        if counts := [test.amount for test in tests if test.name == "nearest"]:
+            return self.nearest(int(min(counts)))[0]
+        is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
+        pairs = self.near_boxes(0 if is_in_contact else min(test.amount for test in tests if test.name == "within"))
+        pairs = mirrored(pairs) if self.is_own and not self.is_halved(tests) else pairs
+        for test in tests:
+            if test.name in ("contains", "covers", "equals"):
+                pairs = pairs[topology.box_covers(*self.plane, pairs)]
+            if test.name in ("inside", "covered_by", "equals"):
+                pairs = pairs[topology.box_covers(*self.plane[::-1], pairs[:, ::-1])]
+        return pairs
+
+    def near_boxes(self, metres: float) -> Pairs:
+        """Return the pairs whose boxes may be within so many metres, or the tolerance. Each comes once."""
+        left, right = self.plane
+        if not metres:
+            margins = self.tolerance / np.array(left.scale[:2])
+        elif units := self._in_map_units(metres):
+            margins = np.full(2, units[1])
+        elif not left.is_geographic:
+            ours, theirs = (_with_interiors(sheet, _edge_for(metres)) for sheet in self.plane)
+            reach = np.full(len(ours), 1.001 * metres)
+            return BoxTree.of(theirs).overlapping(ours, self.threads, most=self.most, is_own=self.is_own, reach=reach)
+        else:
+            left, right = left.degrees, right.degrees
+            north = np.degrees(metres / earth.LEAST_RADIUS)
+            highest = np.minimum(np.abs(left.bounds[:, 1::2]).max(axis=1) + north, 90)
+            margins = np.column_stack([np.minimum(north / np.cos(np.radians(highest)), 360), north + 0 * highest])
+        boxes = _in_space(left.bounds + np.concatenate([-margins, margins], axis=-1))
+        others = _in_space(right.bounds)
+        pairs = overlapping(boxes, others, self.threads, most=self.most, is_own=self.is_own)
+        for turn, beyond in ((360, boxes[:, 0] <= -180), (-360, boxes[:, 3] >= 180)) if left.is_geographic else ():
+            if beyond.any():
+                more = overlapping(boxes[beyond] + np.tile([turn, 0, 0], 2), others, self.threads, most=self.most)
+                more[:, 0] = np.flatnonzero(beyond)[more[:, 0]]
+                more = more[more[:, 0] < more[:, 1]] if self.is_own else more
+                pairs = np.concatenate([pairs, more[~is_among(more, pairs[beyond[pairs[:, 0]]])]])
+        return pairs
+
+    def _in_map_units(self, metres: float) -> tuple[float, float] | None:
+        """Return the least and the most that a distance can measure on the plane, if the projection bounds it."""
+        left, right = self.plane
+        if left.placed_crs.is_projected and metres < 1e5 and (least := min(left.scale.least, right.scale.least)):
+            return metres / max(left.scale.most, right.scale.most), metres / least
+        return None
+
+    def passing(self, tests: Sequence[SpatialTest], pairs: Pairs) -> Mask:
+        passed = np.ones(len(pairs), bool)
+        for test in sorted(tests, key=lambda test: test.name not in BEARINGS):  # Those cost least.
+            if passed.any():
+                passed[passed] = self._holds(test, pairs if passed.all() else pairs[passed])
+        return passed
+
+    def _holds(self, test: SpatialTest, pairs: Pairs) -> Mask:
+        if test.name in ("within", "beyond"):
+            return self._within(pairs, test.amount) == (test.name == "within")
+        if test.name == "nearest":
+            nearest = self.nearest(int(test.amount))[0]
+            return np.ones(len(pairs), bool) if pairs is nearest else is_among(pairs, nearest)
+        if test.name in BEARINGS:
+            first, ends = BEARINGS[test.name] - 180 / test.amount, (self.left.centres, self.right.centres)
+
+            def is_in_sector(part: slice) -> Mask:
+                return (earth.bearings(*ends, np.ascontiguousarray(pairs[part])) - first) % 360 < 360 / test.amount
+
+            return np.concatenate(self.threads.over(len(pairs), is_in_sector, grain=20_000))
+        (left, right), scale = self.plane, self.plane[0].scale
+        passed = self._in_contact(test, left, right, pairs, scale)
+        if left.is_geographic and (across := _meet_at_antimeridian(left, right, pairs)).any():
+            turned = (
+                Sheet(shapes.turned(sheet.geometries[objects]), sheet.crs, self.threads)
+                for sheet, objects in zip(self.plane, pairs[across].T, strict=True)
+            )
+            one_to_one = np.arange(across.sum(), dtype=np.int32).repeat(2).reshape(-1, 2)
+            passed[across] = self._in_contact(test, next(turned), next(turned), one_to_one, scale)
+        return passed
+
+    def _in_contact(self, test: SpatialTest, left: Sheet, right: Sheet, pairs: Pairs, scale: Scale) -> Mask:
+        if test.name not in ("adjacent", "shares_edge"):
+            if test.name == "overlaps":
+                return topology.overlapping(left, right, pairs, self.tolerance / np.array(scale[:2]))
+            return topology.holds("within" if test.name == "inside" else test.name, left, right, pairs, test.text)
+        ours, theirs = _outlines(
+            left, right, pairs, lambda sheet, wanted: sheet.flat_outlines(wanted, scale.x, scale.y)
+        )
+        limit = max(self.tolerance, 1e-7)  # A vertex on an edge is seldom on it to the last bit.
+        if test.name == "adjacent":
+            return self._compare(ours, theirs, pairs, lambda gaps: gaps[:, 0] <= limit, limit, limit)
+        return self._compare(ours, theirs, pairs, lambda runs: runs[:, 0] > 4 * limit, 4 * limit, limit, True)
+
+    def _compare(
+        self,
+        ours: Outlines,
+        theirs: Outlines,
+        pairs: Pairs,
+        summary: Callable[[Floats], Floats | Mask],
+        enough: float,
+        limit: float,
+        alongside: bool = False,
+    ) -> np.ndarray:
+        parts = np.array_split(np.ascontiguousarray(pairs), max(len(pairs) // _AT_ONCE, 8 if len(pairs) > 500 else 1))
+        options = float(enough), float(limit), alongside
+        return np.concatenate(self.threads.map(lambda part: summary(compare(ours, theirs, part, *options)), parts))
+
+    def _within(self, pairs: Pairs, metres: float) -> Mask:
+        metres = max(metres, _TIE)
+        passed, doubtful = np.zeros(len(pairs), bool), np.ones(len(pairs), bool)
+        if units := self._in_map_units(metres):
+            ours, theirs = _outlines(self.left, self.right, pairs, Sheet.flat_outlines)
+            gaps = self._compare(ours, theirs, pairs, lambda gaps: gaps[:, 0], *units)
+            passed, doubtful = gaps <= units[0], (gaps > units[0]) & (gaps <= units[1])
+        passed[doubtful] = self._outlines_within(pairs[doubtful], metres)
+        passed[~passed] = self._enclosed(pairs[~passed])
+        return passed
+
+    def _outlines_within(self, pairs: Pairs, metres: float) -> Mask:
+        edge = _edge_for(metres)
+        ours, theirs = _outlines(self.left, self.right, pairs, lambda sheet, wanted: sheet.outlines(wanted, edge))
+        surely, perhaps = earth.chord(metres, earth.LEAST_RADIUS), earth.chord(metres, earth.GREATEST_RADIUS)
+
+        def is_near(gaps: Floats) -> Mask:
+            gaps[gaps[:, 0] <= surely, 0] = 0
+            return earth.geodesics(gaps) <= metres
+
+        return self._compare(ours, theirs, pairs, is_near, surely, perhaps)
+
+    def _enclosed(self, pairs: Pairs, may_cross: Mask | bool = False) -> Mask:
+        """Say which pairs share a point, given that their outlines do not, unless they `may_cross`."""
+        possible = may_cross | (self.left.dimensions[pairs[:, 0]] == 2) | (self.right.dimensions[pairs[:, 1]] == 2)
+        if possible.any():
+            possible &= topology.boxes_meet(*self.plane, pairs)
+            possible[possible] = topology.holds("intersects", *self.plane, pairs[possible])
+        return possible
+
+    def distances(self, pairs: Pairs, limit: float = np.inf) -> Floats:
+        """Return the metres between the nearest points of each pair. Beyond `limit`, they may be infinite."""
+        metres = self._compare(self.left.outlines(), self.right.outlines(), pairs, earth.geodesics, _TIE, limit)
+        apart = np.flatnonzero(metres > _TIE)
+        # Segments run just under the ground, so two that cross can pass some centimetres apart.
+        metres[apart[self._enclosed(pairs[apart], metres[apart] < 1)]] = 0
+        return np.where(metres > _TIE, metres, 0)
+
+    def nearest(self, count: int) -> tuple[Pairs, Floats]:
+        """Return each left object's `count` nearest, with all that tie for the last place, and their distances."""
+        if count not in self._nearest:
+            if min(count, len(self.right)) * len(self.left) > self.most:
+                raise TooManyPairs
+            boxes = _with_interiors(self.left)
+            tree = BoxTree.of(boxes if self.is_own else _with_interiors(self.right))
+            # Any `count` objects show how far the nearest can be, and those with the nearest boxes show it best.
+            pairs = tree.nearest(boxes, self.threads, count=min(count, len(self.right)), is_own=self.is_own)
+            reach = np.zeros(len(boxes))
+            np.maximum.at(reach, pairs[:, 0], self.distances(pairs))
+            pairs = tree.overlapping(boxes, self.threads, most=self.most, reach=reach + 2 * _TIE)
+            pairs = pairs[pairs[:, 0] != pairs[:, 1]] if self.is_own else pairs
+            metres = self.distances(pairs)
+            sizes = np.bincount(pairs[:, 0], minlength=len(boxes))
+            crowded = np.flatnonzero(sizes[pairs[:, 0]] > count)
+            crowded = crowded[np.lexsort((metres[crowded], pairs[crowded, 0]))]
+            last = crowded[np.flatnonzero(np.diff(pairs[crowded, 0], prepend=-1)) + count - 1]
+            reach[pairs[last, 0]] = metres[last]
+            kept = metres <= reach[pairs[:, 0]] + _TIE
+            self._nearest[count] = pairs[kept], metres[kept]
+        return self._nearest[count]
 
 
-def adjacent(left: Geometries, right: Geometries) -> Pairs:
-    """Return the pairs whose outlines share a point. A line or a point is its own outline."""
-    outlines = _outlines(left)
-    return intersecting(outlines, outlines if left is right else _outlines(right))
-
-
-def within(left: Geometries, right: Geometries, *, metres: float) -> Pairs:
-    """Return the pairs at most `metres` apart on the ellipsoid. Coordinates are longitude and latitude.
-
-    The globe is divided into cells, and each is measured in an azimuthal equidistant projection about
-    its centre. That projection stretches but never shrinks, so a far cell adds no false pair, and the
-    cell that holds the nearest point measures it to within 0.1%.
-    """
-    if not metres >= 0:  # Written this way round to reject NaN too.
-        raise ValueError(f"metres must be 0 or more, got {metres!r}")
-    found = [intersecting(left, right)]
-    near = _Vertices(left)
-    far = near if left is right else _Vertices(right)
-    cells = np.floor(near.positions / _CELL_METRES).astype(np.int64) @ [1, 2**10, 2**20]
-    order = np.argsort(cells)
-    for vertices in np.split(order, np.flatnonzero(np.diff(cells[order])) + 1) if len(order) else []:
-        low, high = near.positions[vertices].min(axis=0), near.positions[vertices].max(axis=0)
-        here = np.unique(near.owners[vertices])
-        # One per cent covers the difference between this sphere and the ellipsoid.
-        margin = 1.01 * (metres + _EDGE_METRES)
-        around = np.flatnonzero(((far.low <= high + margin) & (far.high >= low - margin)).all(axis=1))
-        centre = (low + high) / 2
-        projected = _project(far.geometries[around], centre)
-        ours = projected[np.searchsorted(around, here)] if far is near else _project(near.geometries[here], centre)
-        pairs = shapely.STRtree(projected).query(ours, "dwithin", metres)
-        found.append(np.column_stack([here[pairs[0]], around[pairs[1]]]))
-    pairs = np.concatenate(found)
-    return _mirrored(pairs[pairs[:, 0] != pairs[:, 1]]) if left is right else pairs
-
-
-class _Vertices:
-    """Vertices as points in space, where the poles and the antimeridian are nothing special."""
-
-    def __init__(self, geometries: Geometries) -> None:
-        self.geometries = densify(geometries, CRS(LONGITUDE_LATITUDE), _EDGE_METRES)
-        coordinates, self.owners = shapely.get_coordinates(self.geometries, return_index=True)
-        self.positions = on_sphere(coordinates)
-        self.low, self.high = np.full((2, len(geometries), 3), np.nan)
-        present, starts = np.unique(self.owners, return_index=True)
-        self.low[present] = np.minimum.reduceat(self.positions, starts)
-        self.high[present] = np.maximum.reduceat(self.positions, starts)
-
-
-def on_sphere(degrees: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return x, y and z in metres from the Earth's centre, for rows of longitude and latitude."""
-    longitude, latitude = np.radians(degrees).T
-    ring = np.cos(latitude)
-    return _RADIUS * np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])
-
-
-def in_degrees(point: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Return the longitude and latitude of a point in space, at any distance from the Earth's centre."""
-    x, y, z = point
-    return np.degrees([np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))])
-
-
-def _project(geometries: Geometries, centre: NDArray[np.float64]) -> Geometries:
-    origin = in_degrees(centre)
-
-    def equidistant(points: NDArray[np.float64]) -> NDArray[np.float64]:
-        azimuth, _, distance = _EARTH.inv(*np.broadcast_to(origin, points.shape).T, *points.T)
-        azimuth = np.radians(azimuth)
-        return np.column_stack([distance * np.sin(azimuth), distance * np.cos(azimuth)])
-
-    return shapely.transform(geometries, equidistant)
-
-
-def _outlines(geometries: Geometries) -> Geometries:
-    outlines = geometries.copy()
-    collections = shapely.get_type_id(geometries) == shapely.GeometryType.GEOMETRYCOLLECTION
-    areas = (shapely.get_dimensions(geometries) == 2) & ~collections
-    outlines[areas] = shapely.boundary(geometries[areas])
-    for index in np.flatnonzero(collections):
-        outlines[index] = shapely.union_all(_outlines(shapely.get_parts(geometries[index])))
-    return outlines
-
-
-def _mirrored(pairs: Pairs) -> Pairs:
+def mirrored(pairs: Pairs) -> Pairs:
     return np.concatenate([pairs, pairs[:, ::-1]])
+
+
+def keys_of(pairs: Pairs) -> np.ndarray:
+    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
+
+
+def is_among(pairs: Pairs, others: Pairs) -> Mask:
+    keys = np.append(np.sort(keys_of(others)), -1)
+    return keys[np.searchsorted(keys[:-1], keys_of(pairs))] == keys_of(pairs)
+
+
+def _in_space(bounds: Floats) -> Boxes:
+    boxes = np.zeros((len(bounds), 6))
+    boxes[:, :2], boxes[:, 3:5] = bounds[:, :2], bounds[:, 2:]
+    return boxes
+
+
+def _edge_for(metres: float) -> float:
+    """A straight edge bends on the globe, by the square of its length. This length keeps that to 0.1% of `metres`."""
+    return 2.0 ** np.floor(np.log2(np.clip(150 * np.sqrt(metres), 128, 16_384)))
+
+
+def _with_interiors(sheet: Sheet, edge: float = shapes.EDGE_METRES) -> Boxes:
+    """Return boxes around the outlines on the ellipsoid, with room for the dome that an area's outline holds."""
+    boxes = sheet.outlines(edge=edge).boxes()
+    dome = ((boxes[:, 3:] - boxes[:, :3]) ** 2).sum(axis=1) / (4 * earth.LEAST_RADIUS) * (sheet.dimensions == 2)
+    return boxes + dome[:, None] * np.repeat([-1, 1], 3)
+
+
+def _outlines(left: Sheet, right: Sheet, pairs: Pairs, of: Callable[[Sheet, Mask], Outlines]) -> list[Outlines]:
+    ours, theirs = np.zeros(len(left), bool), np.zeros(len(right), bool)
+    ours[pairs[:, 0]] = theirs[pairs[:, 1]] = True
+    return [of(left, ours | theirs)] * 2 if left is right else [of(left, ours), of(right, theirs)]
+
+
+def _meet_at_antimeridian(left: Sheet, right: Sheet, pairs: Pairs) -> Mask:
+    (west, east), (other_west, other_east) = (
+        (s.bounds[:, 0] < -179.999, s.bounds[:, 2] > 179.999) for s in (left, right)
+    )
+    ours, theirs = pairs.T
+    return (east[ours] & other_west[theirs]) | (west[ours] & other_east[theirs])

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from spada.errors import counted, some
-from spada.facts.model import Attribute
+from spada.facts.model import Attribute, Relation
 from spada.preparation import Prepared
 
 _MOST_VALUES = 12
@@ -20,9 +21,15 @@ def contents(prepared: Prepared) -> dict[str, Any]:
     return {
         "types": [{"name": name, "objects": len(type)} for name, type in facts.types.items()],
         "attributes": [_attribute(a, len(facts.types[a.type])) for a in facts.attributes],
-        "relations": [
-            {"name": r.name, "source": r.source, "target": r.target, "pairs": len(r.pairs), "symmetric": r.symmetric}
-            for r in facts.relations
+        "relations": [_relation(prepared, relation) for relation in facts.relations],
+        "broad_boundaries": [
+            {
+                "source": source,
+                "target": target,
+                "near_pairs": len(pairing.candidates),
+                "intersection_tests": pairing.tests,
+            }
+            for (source, target), pairing in prepared.extraction.maps.broad_pairings.items()
         ],
         "notes": prepared.notes,
         "warnings": [warning.message for warning in prepared.warnings],
@@ -75,7 +82,8 @@ def _type_lines(prepared: Prepared) -> Iterator[str]:
         layer = prepared.extraction.layers.get(name)
         source = "the rule files"
         if layer:
-            source = str(layer.statement.file) + (f" ({layer.crs.name})" if layer.crs else "")
+            source = ", ".join(Path(file.path).name for file in layer.statement.files)
+            source += f" ({layer.records.crs.name})" if layer.records.crs else ""
         yield f"{name}: {counted(len(type), 'object')} from {source}"
         concepts, sizes = type.concepts, np.bincount(type.is_a[:, 1], minlength=len(type.concepts.nodes))
         for level, number in sorted(Counter(concepts.depths[1:]).items()):
@@ -83,12 +91,29 @@ def _type_lines(prepared: Prepared) -> Iterator[str]:
             yield f"  level {level}, {counted(number, 'concept')}: {some(named, 5)}"
 
 
-def _relation_lines(prepared: Prepared) -> Iterator[str]:
-    for statement, relation in zip(prepared.study.relations, prepared.facts.relations, strict=True):
-        line = f"{relation.name}({relation.source}, {relation.target}): {counted(len(relation.pairs), 'pair')}"
-        line += f", {statement.test or 'from the rule files'}" + (", symmetric" if relation.symmetric else "")
-        alone = len(prepared.facts.types[relation.source]) - len(np.unique(relation.pairs[:, 0]))
-        yield line + (f"; none for {alone:,} of type {relation.source}" if alone else "")
+def _relation_lines(prepared: Prepared, parent: int = -1) -> Iterator[str]:
+    for number, relation in enumerate(prepared.facts.relations):
+        statement = prepared.study.relations[number]
+        if relation.parent == parent and (len(relation.pairs) or not statement.is_broad):
+            line = f"{relation.name}({relation.source}, {relation.target}): {counted(len(relation.pairs), 'pair')}"
+            if parent < 0 or not statement.is_broad:
+                line += f", {statement.definition or 'from the rule files'}" + (", symmetric" * relation.symmetric)
+                alone = len(prepared.facts.types[relation.source]) - len(np.unique(relation.pairs[:, 0]))
+                line += f"; none for {alone:,} of type {relation.source}" if alone else ""
+            yield line
+            yield from (f"  {below}" for below in _relation_lines(prepared, number))
+
+
+def _relation(prepared: Prepared, relation: Relation) -> dict[str, Any]:
+    estimate = prepared.extraction.estimates.get(relation.key)
+    return {
+        **dict(zip(("name", "source", "target"), relation.key, strict=True)),
+        "under": prepared.facts.relations[relation.parent].name if relation.parent >= 0 else None,
+        **(estimate.figures() if estimate and estimate.statement.tests else {}),
+        "pairs": len(relation.pairs),
+        "complete": relation.is_complete,
+        "symmetric": relation.symmetric,
+    }
 
 
 def _attribute(attribute: Attribute, objects: int) -> dict[str, Any]:

@@ -50,6 +50,8 @@ def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:
         yield "type", name
     for statement, attribute in zip(study.attributes, facts.attributes, strict=True):
         origin: object = "background"
+        if statement.steps:
+            origin = ("columns", " > ".join(map(str, statement.steps)))
         if statement.expression is not None:
             origin = ("columns", expression_text(statement.expression))
             if statement in prepared.extraction.pending:
@@ -64,9 +66,15 @@ def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:
         for value, interval in attribute.intervals.items():
             yield "class", attribute.name, attribute.type, value, interval
     for declared, relation in zip(study.relations, facts.relations, strict=True):
-        origin = "background" if declared.test is None else ("geometry", str(declared.test))
+        origin = (
+            ("table" if declared.table else "geometry", declared.definition) if declared.definition else "background"
+        )
         direction = "symmetric" if relation.symmetric else "directed"
         yield "relation", relation.name, relation.source, relation.target, direction, origin
+        if declared.parent:
+            yield "relation_parent", *relation.key, declared.parent
+        if not relation.is_complete:
+            yield "partial", *relation.key
     for name, value in asdict(study.limits).items():
         yield "limit", name, value
     if task := study.task:

@@ -22,7 +22,7 @@ def run_record(run: Run, settings: dict[str, Any]) -> dict[str, Any]:
     prepared, task = run.prepared, run.task
     study = prepared.study
     layers = prepared.extraction.layers.values()
-    files = [*(file for layer in layers for file in layer.files), *(file.path for file in prepared.rule_files)]
+    files = [*(file for layer in layers for file in layer.records.paths), *(file.path for file in prepared.rule_files)]
     inputs = {
         study.path.name: _sha256(study.path)
         if study.path.is_file()

@@ -95,7 +95,7 @@ class Run:
 
     @cached_property
     def shapes(self) -> dict[str, Shapes]:
-        layers = self.prepared.extraction.layers.items()
+        layers = ((name, layer.records) for name, layer in self.prepared.extraction.layers.items())
         drawn = {name: layer for name, layer in layers if not np.isnan(shapely.bounds(layer.geometries)).all()}
         return {name: Shapes(layer.geometries, layer.crs) for name, layer in drawn.items()}
 

@@ -12,7 +12,7 @@ import pyarrow.feather
 import shapely
 from pyproj import CRS
 
-from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation
+from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation, is_mutual
 from spada.facts.terms import Term
 from spada.geometry.shapes import Geometries
 
@@ -56,7 +56,7 @@ def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
             }
             for a in facts.attributes
         ],
-        "relations": [[r.name, r.source, r.target, stored(r.pairs)] for r in facts.relations],
+        "relations": [[*r.key, stored(r.pairs), r.symmetric, r.parent, r.is_complete] for r in facts.relations],
         "reference": [facts.reference.type, facts.reference.where, stored(facts.reference.objects)],
     }
     (data / "facts.json").write_text(json.dumps(outline), encoding="utf-8")
@@ -84,7 +84,10 @@ def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
         attributes.append(
             Attribute(a["name"], a["type"], values, pairs, a["exclusive"], numbers, tuple(a["breaks"]), intervals)
         )
-    relations = tuple(Relation(name, source, target, arrays[key]) for name, source, target, key in outline["relations"])
+    relations = tuple(
+        Relation(name, source, target, arrays[key], *(more or [source == target and is_mutual(arrays[key])]))
+        for name, source, target, key, *more in outline["relations"]
+    )
     about, where, key = outline["reference"]
     facts = Facts(types, tuple(attributes), relations, Reference(about, where, arrays[key]))
     _check_codes(facts)
@@ -106,6 +109,7 @@ def _check_codes(facts: Facts) -> None:
     coded += [(r.pairs, [sizes[r.source], sizes[r.target]]) for r in facts.relations]
     coded.append((facts.reference.objects[:, None], [sizes[facts.reference.type]]))
     trees = [type.concepts for type in facts.types.values()] + [a.values for a in facts.attributes]
+    trees.append(facts.relation_tree)
     is_sound = all(codes.dtype == np.int32 and ((codes >= 0) & (codes < limits)).all() for codes, limits in coded)
     if not is_sound or not all(-1 <= parent < node for tree in trees for node, parent in enumerate(tree.parents)):
         raise ValueError("a code is out of range")

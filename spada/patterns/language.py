@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from copy import copy
 from typing import Protocol
 
 import numpy as np
@@ -50,7 +51,8 @@ class Language:
 
     def levels(self, rows: Rows) -> NDArray[np.int32]:
         """Return the first level at which each pattern can be written."""
-        return self.vocabulary.depth[self.tests(rows)].max(axis=1)
+        depths = self.vocabulary.depth[self.tests(rows)].max(axis=1)
+        return np.maximum(depths, np.array(self.skeletons.depths, np.int32)[rows[:, 0]])
 
     def lengths(self, rows: Rows) -> NDArray[np.int64]:
         """Return the number of relations and attribute values in each pattern."""
@@ -87,7 +89,16 @@ class Language:
         levels = np.clip(np.reshape(levels, (-1, 1)), 1, len(self.vocabulary.lifted) - 1)
         entries = rows[:, 1:]
         lifted[:, 1:] = np.where(entries < 0, -1, entries & ~TEST | self.vocabulary.lifted[levels, self.tests(rows)])
-        return self.canonical(lifted)
+        if self.vocabulary.relation_parent.max(initial=-1) < 0:
+            return self.canonical(lifted)
+        steps, lifted[:, 0] = distinct_rows(np.column_stack([rows[:, 0], np.broadcast_to(levels, (len(rows), 1))]))
+        return self.reroot(lifted, np.zeros(len(rows), np.int64), lambda n: self.skeletons.lifted(*steps[n].tolist()))
+
+    def on(self, facts: Facts) -> Language:
+        """Return this language, with its numbering, on facts that differ only in the pairs of their relations."""
+        language, vocabulary = copy(self), copy(self.vocabulary)
+        language.facts, language.vocabulary, vocabulary.facts = facts, vocabulary, facts
+        return language
 
 
 class Engine(Protocol):

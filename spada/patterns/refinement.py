@@ -1,7 +1,7 @@
 """The refinement operator, after Lisi and Malerba's SPADA, under object identity.
 
 A pattern is refined by adding a relation (see `Skeletons.extensions`), by adding an attribute value, or by
-taking a concept one level down. Values are added in rising order and only canonical rows are kept. Since
+taking a concept or a relation one level down. Values are added in rising order and only canonical rows are kept. Since
 a canonical row without its last item is canonical too, each pattern is made exactly once.
 """
 
@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from spada.kernels import Threads, kernel
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, TEST, Indices, Projections, Rows, RowTable, find_slot, project_row
+from spada.patterns.rows import SHIFT, TEST, Indices, Projections, Rows, RowTable, distinct_rows, find_slot, project_row
 
 BATCH = 500_000
 
@@ -27,7 +27,9 @@ class Refiner:
         skeletons, vocabulary = language.skeletons, language.vocabulary
         self.types = skeletons[skeleton].types
         self.symmetries = skeletons.symmetries(skeleton)
-        self._projections = Projections.of([self.symmetries, *skeletons.reductions(skeleton)], language.variables)
+        self.ancestor = skeletons.project(*skeletons.lifted(skeleton, max(level - 1, 1)))
+        generalisations = [self.symmetries, *skeletons.reductions(skeleton), self.ancestor]
+        self._projections = Projections.of(generalisations, language.variables)
         self._at_level = vocabulary.at_level(level) & allowed
 
     def all_items(self) -> NDArray[np.int32]:
@@ -64,6 +66,13 @@ class Refiner:
             rows = parents.take(positions, axis=0)
             rows[:, column] = items[choices]
             yield rows if self.level == 1 else rows[language.levels(rows) == self.level]
+
+    def inherit(self, ancestors: Rows) -> Rows:
+        """Return the rows on this skeleton that lift to the `ancestors`, which have no values, or to their like."""
+        rows = np.tile(self.language.bare_row(self.skeleton), (len(self.ancestor.renamings), len(ancestors), 1))
+        for part, renaming in zip(rows, self.ancestor.renamings, strict=True):
+            part[:, 1 : 1 + len(renaming)] = ancestors[:, 1 + np.array(renaming)]
+        return distinct_rows(self.language.canonical(rows.reshape(-1, self.language.width)))[0]
 
     def descend(self, parents: Rows, variable: int) -> Iterator[Rows]:
         """Yield, in batches, the parents with each child of the variable's concept. A leaf stays as it is."""
@@ -119,7 +128,7 @@ def _rarest_generalisation(
     counts: NDArray[np.int64],
     found: Indices,
 ) -> Indices:
-    """Projection 0 is the skeleton's symmetries, and the others remove an edge. Pruned rows get -1.
+    """Projection 0 is the skeleton's symmetries, the last lifts it, and the others remove an edge. Pruned rows get -1.
 
     If `found` has rows, it is given every generalisation.
     """
@@ -132,11 +141,11 @@ def _rarest_generalisation(
         while first_item + size < width and rows[n, first_item + size] >= 0:
             size += 1
         # The steps: the row itself, without each item, without each edge, and lifted.
-        steps = size + len(skeletons)
+        steps = size + len(skeletons) - 1
         for step in range(0 if starts[1] > 1 else 1, steps + has_ancestor):
             for column in range(width):
                 row[column] = rows[n, column]
-            which = step - size if size < step < steps else 0
+            which = step - size if size < step else 0
             if 0 < step <= size:
                 row[first_item + step - 1] = -1
             elif step == steps:

@@ -24,7 +24,7 @@ from spada.patterns.refinement import Refiner
 from spada.patterns.reporting import representatives, wanted_rows
 from spada.patterns.rows import SHIFT, TEST, Indices, Rows, RowTable, distinct_rows
 from spada.patterns.selection import Allowance
-from spada.study.model import Compression, Level, Rare, Task
+from spada.study.model import Compression, Level, Task
 
 
 @dataclass
@@ -113,36 +113,44 @@ class _Search:
         self.table = RowTable(language.width)
         key = self.table.add(language.bare_row(language.key_skeleton))
         self.table.counts[key] = len(language.vocabulary.reference.objects)
-        self.skeletons = [language.key_skeleton]
         # The frequent rows of all levels so far, by skeleton and number of attribute values.
         self.found: dict[tuple[int, int], list[Indices]] = defaultdict(list, {(language.key_skeleton, 0): [key]})
 
     def mine_level(self, level: Level) -> None:
         language, limits = self.language, self.task.limits
-        support = min([level.support, *(rare.support for rare in self.task.all(Rare))])
+        support = self.task.least_supports(level.number)[level.number - 1]
         self.figures.append(LevelFigures(level, math.ceil(support * int(self.table.counts[0]))))
-        if level.number > language.vocabulary.depth.max():
+        if level.number > language.vocabulary.deepest:
             return
-        seen = set(self.skeletons)
-        for skeleton in self.skeletons:  # At level 1 the list grows as it is read, breadth first.
+        relations = self._relations(level.number)
+        skeletons, seen = [language.key_skeleton], {language.key_skeleton}
+        for skeleton in skeletons:  # The list grows as it is read, breadth first.
             edges = len(language.skeletons[skeleton].edges)
-            if level.number > 1 and not self.found[skeleton, 0]:
-                continue
             refiner = Refiner(language, skeleton, level.number, self.allowance.tests)
+            if level.number > 1 and not self.found[refiner.ancestor.skeleton, 0]:
+                continue
             if edges:
                 self._count(refiner, 0, [language.bare_row(skeleton)] if level.number == 1 else self._descend(refiner))
             self._add_values(refiner, limits.literals - edges)
             self._measure_space(refiner, edges)
-            if level.number == 1 and self.found[skeleton, 0] and edges < limits.literals:
-                for extension in language.skeletons.extensions(skeleton, variables=language.variables):
+            if self.found[skeleton, 0] and edges < limits.literals:
+                for extension in language.skeletons.extensions(skeleton, relations, variables=language.variables):
                     if extension not in seen:
                         seen.add(extension)
                         types, links = language.skeletons[extension]
                         bare = language.vocabulary.bare[list(types[1:])]
                         if self.allowance.permits([edge.relation for edge in links], bare):
-                            self.skeletons.append(extension)
+                            skeletons.append(extension)
                 if len(seen) > limits.skeletons:
                     raise self._refusal(f"{limits.skeletons:,} ways to link variables", "skeletons")
+
+    def _relations(self, level: int) -> list[int]:
+        """Return the relations of a level, and below the first, only those under one of a frequent pattern."""
+        vocabulary = self.language.vocabulary
+        relations = np.flatnonzero(vocabulary.relations_at_level(level))
+        frequent = [code for (code, size), rows in self.found.items() if rows and not size]
+        used = [edge.relation for code in frequent for edge in self.language.skeletons[code].edges]
+        return relations[np.isin(vocabulary.lifted_relation[level - 1, relations], used) | (level == 1)].tolist()
 
     def _measure_space(self, refiner: Refiner, edges: int) -> None:
         """Count the skeleton's patterns at this level: each frequent choice of concepts, with any values at all.
@@ -169,8 +177,10 @@ class _Search:
     def _descend(self, refiner: Refiner) -> list[Rows]:
         """Take the skeleton's concepts one level down. Doing so a variable at a time avoids their product."""
         language = self.language
-        rows = self._frequent(refiner.skeleton, 0)
+        rows = self._frequent(refiner.ancestor.skeleton, 0)
         rows = rows[language.levels(rows) == refiner.level - 1]
+        if refiner.ancestor.skeleton != refiner.skeleton:
+            rows = refiner.inherit(rows)
         vocabulary = language.vocabulary
         variables = [v for v in range(1, len(refiner.types)) if not vocabulary.is_leaf[rows[:, 1 + v]].all()]
         for variable in variables:

@@ -57,7 +57,7 @@ class Literals(NamedTuple):
 
 
 def select(vocabulary: Vocabulary, selectors: Iterable[model.Selector]) -> Selection:
-    """Return all that any of the selectors names. A concept or a value includes those below it."""
+    """Return all that any of the selectors names. A concept, a value or a relation includes those below it."""
     facts = vocabulary.facts
     tests, relations = np.zeros(len(vocabulary) + 1, bool), np.zeros(len(facts.relations) + 1, bool)
     labels = np.array([term.label for term in vocabulary.terms], object)
@@ -80,7 +80,7 @@ def select(vocabulary: Vocabulary, selectors: Iterable[model.Selector]) -> Selec
                 hint = nearest(name, [*known, *labels[vocabulary.attribute < 0]], "names")
                 raise SpadaError(f"no attribute, relation or concept is called '{name}'", name.place, hint)
         tests[:-1] |= found[vocabulary.lifted].any(axis=0)
-        relations |= named
+        relations[:-1] |= named[vocabulary.lifted_relation].any(axis=0)
     tests[REFERENCE] = False
     return Selection(tests, relations)
 
@@ -113,12 +113,11 @@ class Allowance:
         # A fine value needs its ancestors counted, wanted or not.
         wanted = (sides["antecedent"].tests | sides["consequent"].tests)[:-1]
         self.tests = np.isin(np.arange(len(vocabulary)), vocabulary.lifted[:, wanted])
-        self._names = [relation.name for relation in vocabulary.facts.relations]
-        self._relations = sides["antecedent"].relations | sides["consequent"].relations
-        self._repeats = task.all(model.Repeat)
+        wanted = (sides["antecedent"].relations | sides["consequent"].relations)[:-1]
+        self._relations = np.isin(np.arange(len(wanted)), vocabulary.lifted_relation[:, wanted])
+        self._repeats = [(select(vocabulary, [model.Selector(r.relation)]), r.most) for r in task.all(model.Repeat)]
 
     def permits(self, relations: list[int], concepts: Rows) -> bool:
         """Say whether a skeleton, with these relations and bare concepts, is wanted."""
-        names = [self._names[relation] for relation in relations]
-        within = all(names.count(repeat.relation) <= repeat.most for repeat in self._repeats)
+        within = all(named.relations[relations].sum() <= most for named, most in self._repeats)
         return within and bool(self._relations[relations].all() and self.tests[concepts].all())

@@ -46,6 +46,8 @@ class Skeletons:
         codes, relations = vocabulary.type_codes, vocabulary.facts.relations
         self.signatures = [(codes[relation.source], codes[relation.target]) for relation in relations]
         self.symmetric = [relation.symmetric for relation in relations]
+        self._lifted, self._relation_depth = vocabulary.lifted_relation.tolist(), vocabulary.relation_depth.tolist()
+        self.depths: list[int] = []  # The first level at which each can be written.
         self._all: list[Skeleton] = []
         self._codes: dict[Skeleton, int] = {}
         self._projections: dict[tuple[Skeleton, int], Projection] = {}
@@ -60,6 +62,7 @@ class Skeletons:
         if skeleton not in self._codes:
             self._codes[skeleton] = len(self._all)
             self._all.append(skeleton)
+            self.depths.append(max((self._relation_depth[edge.relation] for edge in skeleton.edges), default=1))
         return self._codes[skeleton]
 
     def edge(self, relation: int, source: int, target: int) -> Edge:
@@ -95,11 +98,18 @@ class Skeletons:
         types, edges = self[code]
         return [self.project(types, set(edges) - {edge}) for edge in edges]
 
-    def extensions(self, code: int, *, variables: int) -> Iterator[int]:
-        """Yield the skeletons with one more edge, and at most `variables` variables. Some come twice."""
+    def lifted(self, code: int, level: int) -> Skeleton:
+        """Return the skeleton with each relation's ancestor at a level, and its own numbering. Edges can merge."""
+        types, edges = self[code]
+        lifted = {self.edge(self._lifted[level][edge.relation], *edge.arguments) for edge in edges}
+        return Skeleton(types, tuple(sorted(lifted)))
+
+    def extensions(self, code: int, relations: Iterable[int], *, variables: int) -> Iterator[int]:
+        """Yield the skeletons with an edge more of the `relations`, and at most `variables` variables, some twice."""
         types, edges = self[code]
         new = len(types)
-        for relation, (source_type, target_type) in enumerate(self.signatures):
+        for relation in relations:
+            source_type, target_type = self.signatures[relation]
             sources = [old for old, type in enumerate(types) if type == source_type]
             targets = [old for old, type in enumerate(types) if type == target_type]
             options = [(types, source, target) for source in sources for target in targets if source != target]

@@ -19,7 +19,7 @@ class Vocabulary:
     These arrays describe each test: `type`, `attribute` (-1 for a concept), `parent` (-1 at the top),
     `depth`, `is_leaf`, and `is_exclusive` (a value of an exclusive attribute). `bare[type]` is the test that
     holds for every object of a type, and `lifted[k, test]` is the test's ancestor at level k, or the test
-    itself if it is no deeper.
+    itself if it is no deeper. `relation_parent`, `relation_depth` and `lifted_relation` say the same of relations.
 
     Above an attribute's values, at depth 0, stands "has any value". No mined pattern holds it.
     """
@@ -47,12 +47,11 @@ class Vocabulary:
         self.type, self.attribute, self.parent, self.depth = np.array(self._described, np.int32).T.copy()
         self.is_leaf = ~np.isin(np.arange(len(self)), self.parent)
         self.is_exclusive = np.array([attribute.exclusive for attribute in facts.attributes] + [False])[self.attribute]
-        self.lifted = np.tile(np.arange(len(self), dtype=np.int32), (self.depth.max() + 1, 1))
-        for level in range(self.depth.max() - 1, -1, -1):
-            finer = self.lifted[level + 1]
-            self.lifted[level] = np.where(
-                (self.depth[finer] > level) & (self.parent[finer] >= 0), self.parent[finer], finer
-            )
+        self.deepest = max([int(self.depth.max()), *facts.relation_tree.depths])
+        self.lifted = _ancestors(self.parent, self.depth, self.deepest)
+        self.relation_parent = np.array(facts.relation_tree.parents, np.int32)
+        self.relation_depth = np.array(facts.relation_tree.depths, np.int32)
+        self.lifted_relation = _ancestors(self.relation_parent, self.relation_depth, self.deepest)
 
     def __len__(self) -> int:
         return len(self.terms)
@@ -84,8 +83,20 @@ class Vocabulary:
         """Say which tests a pattern of `level` can hold. A leaf stands for itself on deeper levels."""
         return (self.depth == level) | (self.is_leaf & (self.depth < level) & (self.depth > 0))
 
+    def relations_at_level(self, level: int) -> NDArray[np.bool_]:
+        is_leaf = ~np.isin(np.arange(len(self.relation_parent)), self.relation_parent)
+        return (self.relation_depth == level) | (is_leaf & (self.relation_depth < level))
+
     def overlap(self, first: Codes, second: Codes) -> NDArray[np.bool_]:
         """Say where one concept includes the other. The reference objects count as their whole type."""
         first, second = (np.where(c == REFERENCE, self.bare[self.key_type], c) for c in (first, second))
         level = np.minimum(self.depth[first], self.depth[second])
         return self.lifted[level, first] == self.lifted[level, second]
+
+
+def _ancestors(parent: Codes, depth: Codes, deepest: int) -> Codes:
+    lifted = np.tile(np.arange(len(parent), dtype=np.int32), (deepest + 1, 1))
+    for level in range(deepest - 1, -1, -1):
+        finer = lifted[level + 1]
+        lifted[level] = np.where((depth[finer] > level) & (parent[finer] >= 0), parent[finer], finer)
+    return lifted

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from pyproj import Transformer
 
 from spada.errors import SpadaError
-from spada.geometry.relations import in_degrees, on_sphere
-from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries, centres
+from spada.geometry.earth import in_degrees, on_sphere
+from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries, centres, single_parts
 from spada.results.contents import Contents
 
 # After Okabe and Ito. In the order of STATUSES, they differ in lightness as well as hue.
@@ -97,10 +97,7 @@ def paths(
     geometries: Geometries,
 ) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.int64], NDArray[np.float64]]:
     """Flatten geometries to rings, lines and points. Return each one's object, dimension and size, and all vertices."""
-    parts, owners = shapely.get_parts(geometries, return_index=True)
-    while (shapely.get_type_id(parts) > shapely.GeometryType.POLYGON).any():
-        parts, within = shapely.get_parts(parts, return_index=True)
-        owners = owners[within]
+    parts, owners = single_parts(geometries)
     dimensions = shapely.get_dimensions(parts)
     rings, polygon = shapely.get_rings(shapely.orient_polygons(parts[dimensions == 2]), return_index=True)
     strokes = np.concatenate([rings, parts[dimensions < 2]])

@@ -10,7 +10,24 @@ from spada.facts.model import Facts
 from spada.patterns.notation import VARIABLES
 from spada.results.goals import Literal, Logic
 
-_VERBS = {"can", "cannot", "does", "has", "is", "may"}
+_VERBS = {"can", "cannot", "does", "has", "is", "may", "nearly", "partly"}
+_PHRASES = {
+    "touch": "touches",
+    "overlap": "overlaps",
+    "disjoint": "disjoint from",
+    "shares_edge": "shares an edge with",
+    "nearly_meet": "nearly meets",
+    "nearly_overlap": "nearly overlaps",
+    "nearly_equal": "nearly equals",
+    "nearly_inside": "is nearly inside",
+    "partly_inside": "is partly inside",
+    "boundary_overlap": "is in boundary overlap with",
+    "covered_by_boundary": "covered by the boundary of",
+    "covers_with_boundary": "covers with its boundary",
+    "cross_containment": "in cross-containment with",
+    "interior_covered_by_interior": "has its interior covered by that of",
+    "interior_covers_interior": "has an interior that covers that of",
+}
 
 
 def sentence(facts: Facts, logic: Logic) -> str:
@@ -95,7 +112,9 @@ def _verb(relation: str) -> str:
     >>> _verb("crosses"), _verb("can_reach"), _verb("close_to")
     ('crosses', 'can reach', 'is close to')
     """
-    words = _words(relation)
+    if matrix := re.fullmatch(r"matrix_([01]{9})", relation):
+        return f"has the matrix {matrix[1]} with"
+    words = _PHRASES.get(relation) or _words(relation)
     first = words.partition(" ")[0]
     return words if first in _VERBS or (first.endswith("s") and first != "across") else f"is {words}"
 

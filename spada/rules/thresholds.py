@@ -12,7 +12,7 @@ from spada.kernels import Threads
 from spada.patterns.language import Engine, Language
 from spada.patterns.search import OverBudget, search
 from spada.rules.splitting import is_strong, strong_rules
-from spada.study.model import Level, Task
+from spada.study.model import LEAST_CHOSEN, Level, Task
 
 SUPPORTS = [Fraction(percent, 100) for percent in (2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100)]
 CONFIDENCES = [Fraction(percent, 100) for percent in (50, 60, 70, 80, 90, 95, 100)]
@@ -31,8 +31,8 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
     least = min(Fraction(LEAST_COUNT, len(vocabulary.reference.objects)), Fraction(1, 2))
     confidence = CONFIDENCES[0] if task.goal == "rules" else None
     patterns = None
-    for number in range(1, vocabulary.depth.max() + 1):
-        for support in (s for s in SUPPORTS if s >= max(least, Fraction(5 if number == 1 else 2, 100))):
+    for number in range(1, vocabulary.deepest + 1):
+        for support in (s for s in SUPPORTS if s >= max(least, LEAST_CHOSEN[number > 1])):
             deeper = replace(task, levels=(*task.levels, Level(number, support, confidence, task.goal.place)))
             try:
                 found = search(language, deeper, engine, threads, budget=task.limits.candidates)

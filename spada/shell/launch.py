@@ -8,16 +8,20 @@ import tempfile
 from pathlib import Path
 
 from spada.background.session import find_swipl, prolog_environment, python_command
+from spada.errors import SpadaError
 from spada.outputs.placement import require_record
 from spada.resources import PROLOG
 
 
-def open_shell(path: Path, *, trust: bool) -> int:
+def open_shell(path: Path, *, trust: bool, all_facts: bool = False) -> int:
     """Run the shell on a study file or a result folder, and return its exit status."""
     swipl = find_swipl()
     mode = "trusted" if trust else "sandboxed"
     if path.is_dir():
-        require_record(path)
+        relations = require_record(path).get("relations", ())
+        if all_facts and not all(relation.get("complete", True) for relation in relations):
+            hint = "Open the shell on the study, or mine it again with --all-facts."
+            raise SpadaError(f"{path} has only the pairs that its run needed", hint=hint)
         return _toplevel(swipl, [str(path.resolve()), mode])
 
     from spada.shell.stage import stage

@@ -20,7 +20,7 @@ _tell = partial(print, file=sys.stderr)
 def stage(study: Path, folder: Path, *, trust: bool, mine: bool) -> None:
     if mine:
         _tell(f"Mining {study} ...")
-        spada.mine(study, out=folder, report=False, trust=trust, progress=_tell)
+        spada.mine(study, out=folder, report=False, trust=trust, all_facts=True, progress=_tell)
         return
     with Session() as session:
         prepared = prepare(study, session, trust=trust)

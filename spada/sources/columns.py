@@ -29,13 +29,28 @@ _GROUPED = r"^[-+]?[1-9]\d{0,2}\.\d{3}$"
 
 @dataclass(frozen=True)
 class Column:
-    """`lines` gives each cell's line in a text file, and is None for a layer's column."""
+    """`lines` gives each cell's line in a text file, and is None for a layer's column.
+
+    `differs` names a dissolved object whose parts have different cells, which makes the column unusable.
+    """
 
     name: str
     file: str
     cells: pa.Array
     lines: NDArray[np.int64] | None = None
     may_group_with_points: bool = False
+    differs: str | None = None
+
+    @classmethod
+    def stacked(cls, first: Column, parts: Sequence[Column | None], sizes: Sequence[int]) -> Column:
+        """Return the parts one after another. Where one is None, its cells are missing."""
+        is_alike = all(part.cells.type == first.cells.type for part in parts if part)
+        kind = first.cells.type if is_alike else pa.string()
+        cells = [
+            pa.nulls(size, kind) if part is None else part.cells if is_alike else part.texts()
+            for part, size in zip(parts, sizes, strict=True)
+        ]
+        return replace(first, cells=pa.concat_arrays(cells), lines=None)
 
     def take(self, rows: NDArray[np.int64]) -> Column:
         """Return the cells at `rows`; -1 gives a missing cell."""
@@ -102,4 +117,8 @@ def find_column(columns: Sequence[Column], name: Word, owner: str) -> Column:
         if not other.texts().equals(found[0].texts()):
             where = " and ".join(dict.fromkeys([found[0].file, other.file]))
             raise SpadaError(f"two different columns are called '{name}', in {where}", name.place, "Rename one.")
+    if found[0].differs is not None:
+        hint = "Dissolving keeps only columns on which the parts agree. To add parts up, keep them as a layer too, "
+        hint += f"and write: sum({name}, covers PART)"
+        raise SpadaError(f"the parts of {found[0].differs} differ in '{name}'", name.place, hint)
     return found[0]

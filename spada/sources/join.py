@@ -66,6 +66,15 @@ def match_rows(ids: pa.Array, key: Column, word: Word, layer_file: str) -> tuple
     return rows, [note] if repaired or unused or matched < len(ids) else []
 
 
+def match_objects(ids: pa.Array, key: Column, word: Word, layer_file: str) -> NDArray[np.int64]:
+    """Return the object that each row of a table names, or -1. Many rows may name one."""
+    keys = key.texts().dictionary_encode()
+    rows, _ = match_rows(ids, Column(key.name, key.file, keys.dictionary), word, layer_file)
+    objects = np.full(len(keys.dictionary) + 1, -1)
+    objects[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    return objects[keys.indices.fill_null(-1).to_numpy()]
+
+
 def _positions(wanted: pa.Array, keys: pa.Array) -> NDArray[np.int64]:
     return pc.index_in(wanted, keys, skip_nulls=True).fill_null(-1).to_numpy().astype(np.int64)
 

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 
 from spada.errors import SpadaError
 from spada.facts.maps import Maps
-from spada.geometry.relations import on_sphere
+from spada.geometry.earth import on_sphere
 from spada.sources.columns import Column, find_columns
 from spada.starter.survey import ID_NAME, Source, words_of
-from spada.study.model import RelationStatement, SpatialTest, Word
+from spada.study.spatial import SpatialTest
 
 MOST_ATTRIBUTES = 8
 MOST_CATEGORIES = 12
@@ -144,23 +144,20 @@ def _varied_first(measures: list[Measure]) -> list[Measure]:
 
 
 def link(maps: Maps, reference: Source, other: Source) -> Link:
-    """Return the relation that suits the two kinds of geometry. Raises SpadaError if they cannot be compared."""
+    """Return the relation that suits the two kinds of geometry."""
     if reference.dimension == 2 and other is reference:
         name, test = "adjacent_to", SpatialTest("adjacent")
     elif reference.dimension == 2 and other.dimension:
         name, test = "crosses" if other.dimension == 1 else "overlaps", SpatialTest("intersects")
     else:
         name, test = "near", SpatialTest("within", _spacing(maps, reference))
-    place = reference.layer.statement.name.place
-    predicate, source, target = (Word.at(text, place) for text in (name, reference.name, other.name))
-    statement = RelationStatement(predicate, source, target, test)
-    related = np.unique(maps.relate(statement).pairs[:, 0])
+    related = np.unique(maps.pairing(reference.name, other.name).pairs([test])[:, 0])
     return Link(name, test, len(related) / len(reference.layer.ids))
 
 
 def _spacing(maps: Maps, source: Source) -> float:
     """Return twice the usual distance from an object to the next, to one figure."""
-    centres = shapely.centroid(maps.degrees(source.name, "distances need one"))
+    centres = shapely.centroid(maps.sheet(source.name).degrees.geometries)
     centres = centres[~shapely.is_missing(centres) & ~shapely.is_empty(centres)]
     pairs = shapely.STRtree(centres).query_nearest(centres[:2000], exclusive=True, all_matches=False)
     positions = on_sphere(shapely.get_coordinates(centres))

@@ -21,7 +21,7 @@ from spada.sources.columns import Column
 from spada.sources.join import bare_ids, match_rows
 from spada.sources.layers import Layer, read_layer
 from spada.sources.tables import TABLE_SUFFIXES, read_table
-from spada.study.model import TypeStatement, Word
+from spada.study.model import File, Study, TypeStatement, Word
 from spada.text import require_file
 
 ID_NAME = re.compile(r"(^|[_ ])(id|fid|key)$|^id[_ ]|code|geoid|fips|[a-z]Id$|\dcd$", re.IGNORECASE)
@@ -90,12 +90,12 @@ def _sources(path: Path) -> list[Source]:
             tables = list(map(word, listed))
     sources = []
     for table in tables:
-        statement = TypeStatement(word(table or path.stem), word(path.name), table=table)
-        layer = read_layer(path, statement)
-        dimension = int(np.median(shapely.get_dimensions(layer.geometries)))
-        assumed = layer.crs is None and dimension >= 0 and not looks_projected(layer.geometries)
+        statement = TypeStatement(word(table or path.stem), (File(word(path.name), table=table),))
+        layer = read_layer(Study(path), statement)
+        dimension = int(np.median(shapely.get_dimensions(layer.records.geometries)))
+        assumed = layer.records.crs is None and dimension >= 0 and not looks_projected(layer.records.geometries)
         if assumed:
-            layer.crs = CRS("EPSG:4326")
+            layer.records.crs = CRS("EPSG:4326")
         sources.append(Source(path, layer, dimension, assumed_crs=assumed))
     return sources
 
@@ -129,7 +129,7 @@ def _join(path: Path, columns: list[Column], sources: list[Source]) -> bool:
     rows, _ = match_rows(id.texts(), key, Word.at(key.name, Place(str(path))), source.path.name)
     source.id = id
     source.joins.append((path, key.name))
-    source.layer.columns += [column.take(rows) for column in columns if column is not key]
+    source.layer.records.columns += [column.take(rows) for column in columns if column is not key]
     return True
 
 

@@ -11,10 +11,12 @@ from spada.background.session import Session
 from spada.errors import SpadaError, nearest
 from spada.facts.maps import Maps
 from spada.facts.terms import quote
+from spada.kernels import Threads
 from spada.resources import EXAMPLES
 from spada.starter import guesses
 from spada.starter.survey import ID_NAME, Source, survey, unused, words_of
 from spada.study.check import RESERVED
+from spada.study.model import Study, Word
 
 MOST_LAYERS = 3  # Each further one multiplies the search.
 
@@ -74,10 +76,11 @@ class _Starter:
         self.others = [source for source in sources if source is not self.reference]
         self.links: dict[str, guesses.Link] = {}
         self.obstacles: dict[str, str] = {}
-        maps = Maps({source.name: source.layer for source in sources})
+        maps = Maps(Study(folder), {source.name: source.layer for source in sources}, Threads())
         for source in sources:
             try:
-                self.links[source.name] = guesses.link(maps, self.reference, source)
+                with maps.working_on(Word.at("a relation", source.layer.statement.name.place)):
+                    self.links[source.name] = guesses.link(maps, self.reference, source)
             except SpadaError as error:
                 self.obstacles[source.name] = error.faults[0].message
         # A layer that touches nearly all of the reference objects, or hardly any, tells none apart.
@@ -137,14 +140,14 @@ class _Starter:
     def _source(self, source: Source) -> Iterator[str]:
         line = f"layer {source.name} from {self._file(source.path)}"
         line += f" id {_column(source.id.name)}" if source.id else ""
-        line += f' table "{table}"' if (table := source.layer.statement.table) else ""
+        line += f' table "{table}"' if (table := source.layer.statement.files[0].table) else ""
         yield line + (' crs "EPSG:4326"    # A guess: the file names no CRS.' if source.assumed_crs else "")
         for path, key in source.joins:
             yield f"join {source.name} with {self._file(path)} on {_column(key)}"
         if link := self.links.get(source.name):
             if columns := guesses.hierarchy(source):
                 yield f"hierarchy {source.name}: {' > '.join(map(_column, columns))}"
-            test = f"within {link.test.metres:.0f} m" if link.test.name == "within" else link.test.name
+            test = f"within {link.test.amount:.0f} m" if link.test.name == "within" else link.test.name
             yield f"relation {link.name}({self.reference.name}, {source.name}) = {test}"
 
     def _file(self, path: Path) -> str:

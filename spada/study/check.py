@@ -10,7 +10,9 @@ from typing import Any, TypeVar
 from spada.errors import Faults, Place, SpadaError, nearest
 from spada.study import model
 from spada.study.model import Study, Word
-from spada.study.parser import LimitStatement, parse
+from spada.study.parser import parse
+from spada.study.syntax.relations import ToleranceStatement
+from spada.study.syntax.task import LimitStatement
 from spada.text import read_text
 
 MOST_VARIABLES = 6  # A pattern is put in canonical form by trying the orders of its variables.
@@ -39,6 +41,8 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
             with faults.gathering():
                 word = key(statement)[0]
                 if (earlier := first.setdefault(key(statement), word)) is not word:
+                    if any(error.place == word.place for error in faults.errors):
+                        continue  # One line declares all the broad relations.
                     raise SpadaError(f"'{word}' repeats line {earlier.place.line}", word.place, "Remove one.")
                 check(statement)
                 sound.append(statement)
@@ -49,16 +53,20 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
         path,
         text,
         types=kept(model.TypeStatement, lambda s: (s.name, ()), lambda s: None),
-        joins=kept(model.JoinStatement, lambda s: (s.file, s.type), names.check_join),
+        joins=kept(model.JoinStatement, lambda s: (s.file.path, (s.type, s.file)), names.check_join),
         hierarchies=kept(model.HierarchyStatement, lambda s: (s.type, ()), names.check_hierarchy),
         attributes=kept(model.AttributeStatement, lambda s: (s.name, s.type), names.check_attribute),
         relations=kept(model.RelationStatement, lambda s: (s.name, (s.source, s.target)), names.check_relation),
         backgrounds=kept(model.BackgroundStatement, lambda s: (s.file, ()), lambda s: None),
-        task=None,
+        concepts=kept(model.ConceptStatement, lambda s: (s.name, s.type), lambda s: names.check_layer(s.type, "ids")),
+        boundaries=kept(model.BoundaryStatement, lambda s: (s.type, ()), names.check_boundary),
         predicates=frozenset(
             s.name for s in statements if isinstance(s, model.AttributeStatement | model.RelationStatement)
         ),
     )
+    for tolerance in kept(ToleranceStatement, lambda s: (Word.at("tolerance", s.place), ()), lambda s: None):
+        study = replace(study, tolerance=tolerance.metres)
+    study = replace(study, relations=_parents_first(study.relations, faults))
     limits = kept(LimitStatement, lambda s: (s.name, ()), _check_limit)
     with faults.gathering():
         study = replace(study, task=_task(statements, limits, names))
@@ -74,6 +82,8 @@ class _Names:
     def __init__(self, statements: list[Any]) -> None:
         self.types = {s.name: s for s in reversed(statements) if isinstance(s, model.TypeStatement)}
         self.attributes = [s for s in statements if isinstance(s, model.AttributeStatement)]
+        self.relations = {s.key: s for s in statements if isinstance(s, model.RelationStatement)}
+        self.broad = {s.type for s in statements if isinstance(s, model.BoundaryStatement)}
         self.has_background = any(isinstance(s, model.BackgroundStatement) for s in statements)
 
     def check_type(self, name: Word) -> None:
@@ -82,7 +92,7 @@ class _Names:
 
     def check_layer(self, name: Word, wanted: str) -> None:
         self.check_type(name)
-        if self.types[name].file is None:
+        if not self.types[name].files:
             hint = f'Declare it as: layer {name} from "FILE"'
             raise SpadaError(f"'{name}' is not a layer, so it has no {wanted}", name.place, hint)
 
@@ -99,18 +109,38 @@ class _Names:
 
     def check_join(self, join: model.JoinStatement) -> None:
         self.check_layer(join.type, "ids to join on")
-        if self.types[join.type].id is None:
-            hint = f"Name its id column on line {self.types[join.type].name.place.line}: id COLUMN"
-            raise SpadaError(f"the layer '{join.type}' has no ids to join on", join.type.place, hint)
 
     def check_hierarchy(self, hierarchy: model.HierarchyStatement) -> None:
-        self.check_layer(hierarchy.type, "columns")
+        self.check_steps(hierarchy.type, hierarchy.steps)
+
+    def has_ids(self, type: Word) -> bool:
+        return bool(self.types[type].dissolve or self.types[type].files[0].id)
+
+    def check_steps(self, type: Word, steps: tuple[model.Step, ...]) -> None:
+        self.check_layer(type, "columns")
+        for step in steps:
+            if isinstance(step, model.Container):
+                self.check_layer(step.type, "geometry")
+
+    def check_boundary(self, boundary: model.BoundaryStatement) -> None:
+        self.check_layer(boundary.type, "geometry")
+        if boundary.outer and not self.has_ids(boundary.type):
+            message = f"the layer '{boundary.type}' has no ids by which to find its outer regions"
+            raise SpadaError(message, boundary.type.place, "Name its id column: id COLUMN")
+
+    def check_measurements(self, type: Word, expression: model.Expression | None) -> None:
+        for measurement in model.terms_of(expression, model.Measurement):
+            self.check_layer(type, "geometry")
+            if measurement.target:
+                self.check_layer(measurement.target, "geometry")
+                self.check_measurements(measurement.target, measurement.operand)
 
     def check_attribute(self, attribute: model.AttributeStatement) -> None:
         self.check_type(attribute.type)
-        self.check_predicate(attribute.name, derived=attribute.expression is None)
-        if attribute.finer:
-            self.check_layer(attribute.type, "columns")
+        self.check_predicate(attribute.name, derived=attribute.expression is None and not attribute.steps)
+        if attribute.steps:
+            self.check_steps(attribute.type, attribute.steps)
+        self.check_measurements(attribute.type, attribute.expression)
         if not attribute.binning and not isinstance(attribute.expression, Word | None):
             hint = "Add 'in 3 quantiles', or 'cut at' and some numbers."
             raise SpadaError(f"'{attribute.name}' is a number, and needs classes", attribute.name.place, hint)
@@ -118,12 +148,38 @@ class _Names:
     def check_relation(self, relation: model.RelationStatement) -> None:
         for type in (relation.source, relation.target):
             self.check_type(type)
-            if relation.test:
-                self.check_layer(type, "geometry")
-        self.check_predicate(relation.name, derived=relation.test is None)
+            if relation.definition:
+                self.check_layer(type, "ids" if relation.table else "geometry")
+        self.check_predicate(relation.name, derived=not relation.definition)
+        if relation.is_broad and not self.broad & {relation.source, relation.target}:
+            hint = f"Give one a broad boundary, as in: boundary {relation.target}: 200 m"
+            raise SpadaError("neither layer has a broad boundary", relation.name.place, hint)
+        if relation.parent:
+            self.check_parent(relation, relation.parent)
         if any(attribute.name == relation.name for attribute in self.attributes):
             message = f"'{relation.name}' is an attribute too"
             raise SpadaError(message, relation.name.place, "Choose another name.")
+
+    def check_parent(self, relation: model.RelationStatement, name: Word) -> None:
+        _, *ends = relation.key
+        if (parent := self.relations.get((name, ends[0], ends[1]))) is None:
+            hint = nearest(name, [key[0] for key in self.relations if list(key[1:]) == ends], "relations between them")
+            raise SpadaError(f"there is no relation {name}({', '.join(ends)})", name.place, hint)
+        if relation.definition and not parent.definition:
+            message = f"the rule files define '{name}', so they must define the relations under it too"
+            raise SpadaError(message, name.place)
+
+
+def _parents_first(
+    relations: tuple[model.RelationStatement, ...], faults: Faults
+) -> tuple[model.RelationStatement, ...]:
+    placed: dict[tuple[str, ...], model.RelationStatement] = {}
+    while ready := [r for r in relations if r.key not in placed and (not r.parent or (r.parent, *r.key[1:]) in placed)]:
+        placed |= {relation.key: relation for relation in ready}
+    for relation in relations:
+        if relation.key not in placed and not faults.errors:
+            faults.error(f"'{relation.name}' would stand under itself, or under one that does", relation.name.place)
+    return tuple(placed.values())
 
 
 def _check_limit(limit: LimitStatement) -> None:

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import operator
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from pathlib import Path
 from typing import Any, TypeVar
 
 from spada.errors import Place
+from spada.study.spatial import TOLERANCE, SpatialTest
+
+T = TypeVar("T")
 
 # The numeric columns of rules.csv, which `keep` lines can name.
 FIGURES = ("count", "antecedent_count", "support", "confidence")
@@ -17,6 +21,9 @@ MEASURES = (
     *("lift", "table_n", "lift_low", "lift_high", "chi_squared", "leverage", "conviction", "odds_ratio"),
     *("all_confidence", "max_confidence", "jaccard", "cosine", "kulczynski", "imbalance_ratio"),
 )
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+# The lowest support that is chosen for a study without levels: at level 1, and below it.
+LEAST_CHOSEN = (Fraction(5, 100), Fraction(2, 100))
 
 
 class Word(str):
@@ -38,27 +45,86 @@ class Constant(float):
 
 
 @dataclass(frozen=True)
-class TypeStatement:
-    """A type of objects: a layer, or with no `file`, the objects that the background's is_a/2 names."""
+class Condition:
+    """A test of a column. With "=" the cell is one of the values, and with "!=" it is none."""
 
-    name: Word
-    file: Word | None = None
+    column: Word
+    comparison: str
+    values: tuple[Word, ...]
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.comparison} {' or '.join(self.values)}"
+
+
+@dataclass(frozen=True)
+class File:
+    """A file of a layer or a table, with the clauses that say how to read it."""
+
+    path: Word
     id: Word | None = None
     table: Word | None = None
     crs: Word | None = None
+    label: Word | None = None
+    where: tuple[Condition, ...] = ()
+
+
+@dataclass(frozen=True)
+class TypeStatement:
+    """A type of objects: a layer, or with no `files`, the objects that the background's is_a/2 names."""
+
+    name: Word
+    files: tuple[File, ...] = ()
+    dissolve: Word | None = None
+
+    @property
+    def origin(self) -> str:
+        return ", ".join(file.path for file in self.files)
 
 
 @dataclass(frozen=True)
 class JoinStatement:
     type: Word
-    file: Word
+    file: File
     key: Word
+
+
+@dataclass(frozen=True)
+class BoundaryStatement:
+    """The boundary reaches `metres`, times the `column` if any, to either side, or else out to the `outer` layer."""
+
+    type: Word
+    metres: float = 0.0
+    column: Word | None = None
+    outer: File | None = None
+
+
+@dataclass(frozen=True)
+class Container:
+    """The object of a layer that holds most of each object. It is named by its `column`, or else by its id."""
+
+    type: Word
+    column: Word | None
+
+    def __str__(self) -> str:
+        return f"in {self.type}"
+
+
+Step = Word | Container
 
 
 @dataclass(frozen=True)
 class HierarchyStatement:
     type: Word
-    columns: tuple[Word, ...]
+    steps: tuple[Step, ...]
+
+
+@dataclass(frozen=True)
+class ConceptStatement:
+    """A concept above others of the hierarchy or, if the type has none, above objects."""
+
+    name: Word
+    type: Word
+    members: tuple[Word, ...]
 
 
 @dataclass(frozen=True)
@@ -68,23 +134,51 @@ class Operation:
     right: Expression
 
 
-Expression = Word | float | Operation
+@dataclass(frozen=True)
+class Measurement:
+    """A number from the map: "area", "length", "distance", "share", "count", "sum" or "mean".
+
+    `unit` is in metres or square metres. The objects of `target` that pass the `tests` are counted, or their
+    `operand` is added up.
+    """
+
+    function: Word
+    text: str
+    unit: float = 1.0
+    target: Word | None = None
+    tests: tuple[SpatialTest, ...] = ()
+    operand: Expression | None = None
+
+
+Expression = Word | float | Operation | Measurement
+
+
+def terms_of(expression: Expression | None, kind: type[T]) -> tuple[T, ...]:
+    """Return the columns (Word), the Constants or the Measurements of an expression, but none inside those."""
+    if isinstance(expression, Operation):
+        return terms_of(expression.left, kind) + terms_of(expression.right, kind)
+    return (expression,) if isinstance(expression, kind) else ()
 
 
 def columns_of(expression: Expression | None) -> tuple[Word, ...]:
-    if isinstance(expression, Operation):
-        return columns_of(expression.left) + columns_of(expression.right)
-    return (expression,) if isinstance(expression, Word) else ()
+    return terms_of(expression, Word)
 
 
-def constants_of(expression: Expression | None) -> tuple[Constant, ...]:
-    if isinstance(expression, Operation):
-        return constants_of(expression.left) + constants_of(expression.right)
-    return (expression,) if isinstance(expression, Constant) else ()
+def layers_in(parts: Iterable[Expression | Step | None]) -> set[str]:
+    """Return the other layers that some expressions measure against, or that some steps look into."""
+    layers = set()
+    for part in parts:
+        if isinstance(part, Container):
+            layers.add(str(part.type))
+        for measurement in () if isinstance(part, Container) else terms_of(part, Measurement):
+            layers |= {str(measurement.target), *layers_in([measurement.operand])} if measurement.target else set()
+    return layers
 
 
 def expression_text(expression: Expression, above: int = 0) -> str:
     """Return the expression, in brackets if it binds less tightly than `above`."""
+    if isinstance(expression, Measurement):
+        return expression.text
     if not isinstance(expression, Operation):
         return str(expression) if isinstance(expression, Word) else f"{expression:.15g}"
     own = 1 if expression.operator in "+-" else 2
@@ -113,33 +207,56 @@ class Binning:
 
 @dataclass(frozen=True)
 class AttributeStatement:
-    """With no expression, the background defines it. With no binning, its values are categories,
-    and `finer` names the columns that divide them further."""
+    """`steps` are categories that divide one another. With neither those nor an expression, the background defines it.
+
+    With no binning, the values of its expression, a column or a predicate, are categories.
+    """
 
     name: Word
     type: Word
     expression: Expression | None
     binning: Binning | None
-    finer: tuple[Word, ...] = ()
+    steps: tuple[Step, ...] = ()
 
 
 @dataclass(frozen=True)
-class SpatialTest:
-    name: str
-    metres: float = 0.0
+class PairTable:
+    """A table with a row for each pair. The columns `source` and `target` hold ids."""
 
-    def __str__(self) -> str:
-        return f"within {self.metres:,.15g} m" if self.name == "within" else self.name
+    file: File
+    source: Word
+    target: Word
 
 
 @dataclass(frozen=True)
 class RelationStatement:
-    """With no test, the background defines it."""
+    """Pairs that pass all the `tests`, or are in the `table`. With neither, the background defines it.
+
+    It is one level below its `parent`, a relation between the same types, and holds only where that does.
+    """
 
     name: Word
     source: Word
     target: Word
-    test: SpatialTest | None
+    tests: tuple[SpatialTest, ...] = ()
+    table: PairTable | None = None
+    parent: Word | None = None
+
+    @property
+    def key(self) -> tuple[str, str, str]:
+        return str(self.name), str(self.source), str(self.target)
+
+    @property
+    def is_broad(self) -> bool:
+        return any(test.name == "broad" for test in self.tests)
+
+    @property
+    def definition(self) -> str:
+        """What makes it hold, in the study's words. It is blank if the background says."""
+        if self.table:
+            where = " and ".join(map(str, self.table.file.where))
+            return f"pairs in {self.table.file.path}" + (f" where {where}" if where else "")
+        return " and ".join(map(str, self.tests))
 
 
 @dataclass(frozen=True)
@@ -254,24 +371,39 @@ class Task:
     def all(self, kind: type[C]) -> list[C]:
         return [clause for clause in self.clauses if isinstance(clause, kind)]
 
+    def least_supports(self, depth: int) -> list[Fraction]:
+        """Return the lowest support that any pattern needs at each level or, if none is listed, down to `depth`."""
+        supports = [level.support for level in self.levels] or [LEAST_CHOSEN[number > 0] for number in range(depth)]
+        return [min([support, *(rare.support for rare in self.all(Rare))]) for support in supports]
+
 
 @dataclass(frozen=True)
 class Study:
     path: Path
-    text: str
-    types: tuple[TypeStatement, ...]
-    joins: tuple[JoinStatement, ...]
-    hierarchies: tuple[HierarchyStatement, ...]
-    attributes: tuple[AttributeStatement, ...]
-    relations: tuple[RelationStatement, ...]
-    backgrounds: tuple[BackgroundStatement, ...]
-    task: Task | None
+    text: str = ""
+    types: tuple[TypeStatement, ...] = ()
+    joins: tuple[JoinStatement, ...] = ()
+    hierarchies: tuple[HierarchyStatement, ...] = ()
+    attributes: tuple[AttributeStatement, ...] = ()
+    relations: tuple[RelationStatement, ...] = ()
+    backgrounds: tuple[BackgroundStatement, ...] = ()
+    task: Task | None = None
+    concepts: tuple[ConceptStatement, ...] = ()
+    boundaries: tuple[BoundaryStatement, ...] = ()
+    tolerance: float = TOLERANCE
     predicates: frozenset[str] = frozenset()  # All the names declared, even by a faulty statement.
     frames: Mapping[str, Any] = field(default_factory=dict)  # DataFrames that stand in for files.
 
     @property
     def limits(self) -> Limits:
         return self.task.limits if self.task else Limits()
+
+    @property
+    def files(self) -> list[File]:
+        """Every layer and table that the study reads."""
+        files = [file for type in self.types for file in type.files] + [join.file for join in self.joins]
+        files += [relation.table.file for relation in self.relations if relation.table]
+        return files + [boundary.outer for boundary in self.boundaries if boundary.outer]
 
     def locate(self, file: str) -> Path:
         """Return the path of a file that the study names. Either slash separates folders."""

@@ -1,0 +1,63 @@
+"""The numbers and categories that a study takes from its map."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from spada.errors import counted, some
+from spada.facts.attributes import Numbers, evaluate
+from spada.facts.maps import Maps
+from spada.geometry import measures
+from spada.study.model import Container, Measurement, Step, Word
+
+
+def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
+    """Return a column or a measurement for each object of a layer."""
+    if isinstance(term, Word):
+        return maps.layers[type].column(term).numbers()
+    with maps.working_on(term.function):
+        if term.target is None:
+            return (measures.areas if term.function == "area" else measures.lengths)(maps.sheet(type)) / term.unit
+        pairing = maps.pairing(type, term.target)
+        if not term.tests:
+            measure = measures.covered_shares if term.function == "share" else measures.least_distances
+            return measure(pairing) / term.unit
+        pairs = pairing.pairs(term.tests)
+    values = np.ones(len(pairing.right))
+    if term.operand is not None:
+        target = term.target
+        values = evaluate(term.operand, lambda inner: numbers_of(maps, target, inner), len(values))
+    # In a set order, sums come out the same to the last bit. One missing part leaves the sum missing.
+    objects, others = pairs[np.lexsort(pairs.T[::-1])].T
+    totals = np.bincount(objects, values[others], len(pairing.left)).astype(float)
+    if term.function == "mean":
+        with np.errstate(invalid="ignore"):
+            totals /= np.bincount(objects, minlength=len(totals))
+    return np.where(np.isnan(pairing.left.bounds[:, 0]), np.nan, totals)
+
+
+def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array]:
+    """Return each step's label for each object of a layer.
+
+    Where one container follows another, it is the finer container that is placed in the coarser, so they nest.
+    """
+    labels: list[pa.Array] = []
+    placed, objects = type, np.arange(len(maps.layers[type]))
+    for step in reversed(steps):
+        if not isinstance(step, Container):
+            labels.append(maps.layers[type].column(step).categories())
+            placed, objects = type, np.arange(len(objects))
+            continue
+        outer, inner = maps.layers[step.type], maps.layers[placed]
+        with maps.working_on(step.type):
+            containers = measures.containers(maps.pairing(placed, step.type))
+        if (outside := containers < 0).any():
+            number = counted(outside.sum(), "object")
+            inner.records.note(f"no {step.type} holds {number} ({some(inner.ids.filter(outside))})")
+        placed, objects = step.type, np.append(containers, -1)[objects]
+        names = outer.column(step.column).categories() if step.column else outer.ids
+        labels.append(names.take(pa.array(objects, mask=objects < 0)))
+    return labels[::-1]

@@ -1,0 +1,85 @@
+"""Progressive refinement, after Koperski and Han (1995): exact geometry only where a frequent pattern can use it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+from fractions import Fraction
+
+from spada.facts.model import Codes, Facts, Link, Relation, Selection, one_step_on
+from spada.facts.relations import Estimate
+from spada.study.model import Limits
+
+Estimates = dict[tuple[str, str, str], Estimate]
+
+
+def brought_up_to_date(facts: Facts, estimates: Estimates) -> Facts:
+    """Return the facts with all that is known by now of each partial relation."""
+
+    def latest(relation: Relation) -> Relation:
+        if relation.is_complete:
+            return relation
+        estimate = estimates[relation.key]
+        return replace(relation, pairs=estimate.known(), is_complete=estimate.is_complete)
+
+    return replace(facts, relations=tuple(map(latest, facts.relations)))
+
+
+def completed(facts: Facts, estimates: Estimates, relations: Collection[int] | None = None) -> Facts:
+    """Return the facts with some relations complete, or all."""
+    for number, relation in enumerate(facts.relations):
+        if not relation.is_complete and (relations is None or number in relations):
+            estimates[relation.key].settle()
+    return brought_up_to_date(facts, estimates)
+
+
+def possible_pairs(relation: Relation, estimates: Estimates) -> Codes:
+    return relation.pairs if relation.is_complete else estimates[relation.key].possible()
+
+
+def refined(facts: Facts, estimates: Estimates, limits: Limits, supports: Sequence[Fraction]) -> Facts:
+    """Return facts on which a search with these supports, one to a level, finds what it would on complete ones.
+
+    One end of each relation in a pattern is at most `steps` from the key. So a relation is dropped if too few
+    reference objects are that near a pair that it may have, and of the others, only pairs that near are tested.
+    """
+    assert facts.reference is not None
+    steps, total = min(limits.variables - 2, limits.literals - 1), len(facts.reference.objects)
+    references = facts.nobody()
+    references[facts.reference.type][facts.reference.objects] = True
+
+    def link(number: int) -> Link:
+        relation = facts.relations[number]
+        return relation.source, relation.target, possible_pairs(relation, estimates)
+
+    def frequent(numbers: Iterable[int], level: int, paths: list[Link]) -> list[int]:
+        least, kept = math.ceil(supports[level] * total), []
+        for number in numbers:
+            (source, target, pairs), near = link(number), facts.nobody()
+            near[source][pairs[:, 0]] = near[target][pairs[:, 1]] = True
+            for taken in range(steps + 1):
+                if sum((near[type] & references[type]).sum() for type in near) >= least:
+                    kept.append(number)
+                    break
+                near = one_step_on(near, paths if taken < steps else [])
+        return kept
+
+    def settle(numbers: Iterable[int], reached: Selection) -> None:
+        for number in numbers:
+            if not facts.relations[number].is_complete:
+                estimates[facts.relations[number].key].settle(reached)
+
+    live = [number for number, relation in enumerate(facts.relations) if relation.parent < 0 and steps >= 0]
+    while len(kept := frequent(live, 0, list(map(link, live)))) < len(live):
+        live = kept
+    reached = references
+    for taken in range(steps + 1):
+        settle(live, reached)
+        reached = one_step_on(reached, list(map(link, live)) if taken < steps else [])
+    paths = list(map(link, live))
+    for level in range(1, len(supports)):
+        parents = frequent((n for n in live if any(r.parent == n for r in facts.relations)), level - 1, paths)
+        live = frequent((n for n, relation in enumerate(facts.relations) if relation.parent in parents), level, paths)
+        settle(live, reached)
+    return brought_up_to_date(facts, estimates)

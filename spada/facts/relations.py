@@ -1,0 +1,118 @@
+"""The study's own relations, whose exact pairs are found only as they are asked for."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spada.errors import counted, some
+from spada.facts.maps import Maps
+from spada.facts.model import Codes, distinct_pairs
+from spada.geometry.relations import is_among, mirrored
+from spada.sources.files import read_file
+from spada.sources.join import match_objects
+from spada.study.model import PairTable, RelationStatement
+
+Mask = NDArray[np.bool_]
+
+_NONE = np.zeros((0, 2), np.int32)
+
+
+class Estimate:
+    """A relation as the pairs known to hold and those that wait for the exact test. No other pair holds.
+
+    At the top of a hierarchy the pairs that wait come from bounding boxes. Below it, they are those that the
+    parent has been found to hold for. A symmetric relation keeps each pair in one direction only.
+    """
+
+    def __init__(self, statement: RelationStatement, parent: Estimate | None, maps: Maps) -> None:
+        self.statement, self.parent, self._maps = statement, parent, maps
+        self.path: tuple[str, ...] = (*(parent.path if parent else ()), str(statement.name))
+        self.children: list[Estimate] = []
+        self.offered = self.tested = 0
+        self._found, self._waiting = [_NONE], _NONE
+        is_own = statement.source == statement.target and not statement.table
+        self.is_symmetric: bool = is_own and all(test.is_symmetric for test in statement.tests)
+        if parent:
+            self.is_symmetric &= parent.is_symmetric
+            parent.children.append(self)
+        with maps.working_on(statement.name):
+            self._test, candidates = self._method()
+            if not parent:
+                self._offer(candidates())
+
+    def _method(self) -> tuple[Callable[[Codes], Mask], Callable[[], Codes]]:
+        statement, maps = self.statement, self._maps
+        if statement.table:
+            listed = _listed_pairs(statement, statement.table, maps)
+            return lambda pairs: is_among(pairs, listed), lambda: listed
+        pairing, tests = maps.pairing(statement.source, statement.target), statement.tests
+        if not statement.is_broad:
+            return lambda pairs: pairing.passing(tests, pairs), lambda: pairing.candidates(tests)
+        broad, others = maps.broad_pairing(statement.source, statement.target), tests[1:]
+        return (
+            lambda pairs: broad.holds(self.path, pairs) & pairing.passing(others, pairs),
+            lambda: pairing.candidates(others) if others else broad.candidates,
+        )
+
+    def _offer(self, pairs: Codes) -> None:
+        self._waiting = np.concatenate([self._waiting, pairs]) if len(self._waiting) else pairs
+        self.offered += len(pairs)
+
+    @property
+    def is_complete(self) -> bool:
+        return not len(self._waiting) and (self.parent is None or self.parent.is_complete)
+
+    def settle(self, reached: Mapping[str, Mask] | None = None) -> None:
+        """Test the pairs that have one of the `reached` objects, or else all."""
+        if self.parent:
+            self.parent.settle(reached)
+        chosen, rest = self._waiting, _NONE
+        if reached is not None:
+            wanted = reached[self.statement.source][chosen[:, 0]] | reached[self.statement.target][chosen[:, 1]]
+            chosen, rest = chosen[wanted], chosen[~wanted]
+        if len(chosen):
+            with self._maps.working_on(self.statement.name):
+                found = chosen[self._test(chosen)]
+            self._found.append(found)
+            self._waiting, self.tested = rest, self.tested + len(chosen)
+            for child in self.children:
+                child._offer(mirrored(found) if self.is_symmetric and not child.is_symmetric else found)
+
+    def _whole(self, parts: list[Codes]) -> Codes:
+        pairs = np.concatenate(parts)
+        return mirrored(pairs) if self.is_symmetric else pairs
+
+    def known(self) -> Codes:
+        return distinct_pairs(self._whole(self._found))
+
+    def possible(self) -> Codes:
+        """Return the pairs that hold or wait, in no set order. The parent may yet pass on more."""
+        return self._whole([*self._found, self._waiting])
+
+    def figures(self) -> dict[str, int]:
+        """Return the number of ordered pairs at each stage."""
+        sources, targets = (len(self._maps.layers[type]) for type in self.statement.key[1:])
+        ways = 1 + self.is_symmetric
+        every = sources * (targets - (self.statement.source == self.statement.target))
+        return {"all_pairs": every, "candidate_pairs": ways * self.offered, "tested_pairs": ways * self.tested}
+
+
+def _listed_pairs(statement: RelationStatement, table: PairTable, maps: Maps) -> Codes:
+    records = read_file(maps.study, table.file).where(table.file.where)
+    layers, ends = [maps.layers[statement.source], maps.layers[statement.target]], []
+    for layer, name in zip(layers, (table.source, table.target), strict=True):
+        column = records.column(name)
+        ends.append(match_objects(layer.ids, column, name, layer.statement.origin))
+        if (unknown := ends[-1] < 0).any():
+            examples = some(column.texts().filter(unknown).unique())
+            records.note(
+                f"left out {counted(unknown.sum(), 'row')} whose {name} is no {layer.statement.name}: {examples}"
+            )
+    pairs = np.column_stack(ends)
+    if (loops := (pairs[:, 0] == pairs[:, 1]) & (pairs[:, 0] >= 0) & (layers[0] is layers[1])).any():
+        records.note(f"left out {counted(loops.sum(), 'row')} with one object at both ends")
+    layers[0].take_in(records)
+    return distinct_pairs(pairs[(pairs >= 0).all(axis=1) & ~loops])

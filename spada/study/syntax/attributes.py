@@ -1,0 +1,114 @@
+"""Arithmetic, measurements and classes."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+from lark import Token, v_args
+
+from spada.errors import SpadaError, nearest
+from spada.study import model
+from spada.study.model import Word
+from spada.study.spatial import SpatialTest, check_bounded
+from spada.study.syntax.words import METRES, Words
+
+MOST_CLASSES = 100
+SQUARE_METRES = {"m2": 1.0, "ha": 1e4, "km2": 1e6, "acres": 4046.8564224, "square_miles": 1609.344**2}
+
+# An example of each function, which also shows its arguments.
+_FUNCTIONS = {
+    "area": "area(km2)",
+    "length": "length(km)",
+    "distance": "distance(road, km)",
+    "share": "share(park)",
+    "count": "count(within 400 m of stop)",
+    "sum": "sum(jobs, contains workplace)",
+    "mean": "mean(income, adjacent to tract)",
+}
+
+
+class _Related(NamedTuple):
+    tests: tuple[SpatialTest, ...]
+    target: Word
+
+    def __str__(self) -> str:
+        return f"{' and '.join(map(str, self.tests))}: {self.target}"
+
+
+@v_args(inline=True)
+class Attributes(Words):
+    class_names = step_chain = staticmethod(lambda *words: words)
+
+    def operation(self, left: model.Expression, operator: Token, right: model.Expression) -> model.Operation:
+        return model.Operation(operator.value, left, right)
+
+    def negation(self, _minus: Token, operand: model.Expression) -> model.Operation:
+        return model.Operation("-", 0.0, operand)
+
+    def related(self, tests: tuple[SpatialTest, ...], target: Word) -> _Related:
+        check_bounded(tests, target.place)
+        return _Related(tests, target)
+
+    def measurement(self, function: Word, *arguments: Any) -> model.Measurement:
+        parts = (str(a) if isinstance(a, _Related) else model.expression_text(a) for a in arguments if a is not None)
+        plain = model.Measurement(function, f"{function}({', '.join(parts)})")
+        match function, *arguments:
+            case "area", Word() as unit:
+                return replace(plain, unit=self._unit(unit, SQUARE_METRES))
+            case "length", Word() as unit:
+                return replace(plain, unit=self._unit(unit, METRES))
+            case "distance", Word() as target, Word() as unit:
+                return replace(plain, unit=self._unit(unit, METRES), target=target)
+            case "share", Word() as target:
+                return replace(plain, target=target)
+            case "count", _Related(tests, target):
+                return replace(plain, target=target, tests=tests)
+            case "sum" | "mean", operand, _Related(tests, target) if not isinstance(operand, _Related):
+                return replace(plain, target=target, tests=tests, operand=operand)
+        if function not in _FUNCTIONS:
+            hint = nearest(function, _FUNCTIONS, "functions") + " A column with brackets goes in double quotes."
+            raise SpadaError(f"unknown function '{function}'", function.place, hint)
+        raise SpadaError(f"'{function}' takes other arguments", function.place, f"Write, say: {_FUNCTIONS[function]}")
+
+    def signed(self, minus: Token | None, token: Token) -> tuple[float, Token]:
+        return -self.constant(token) if minus else float(self.constant(token)), token
+
+    def attribute(self, name: Word, type: Word, source: Any, binning: model.Binning | None) -> model.AttributeStatement:
+        if not isinstance(source, tuple | model.Container):
+            return model.AttributeStatement(name, type, source, binning)
+        if binning:
+            raise SpadaError("containers, and columns that divide one another, cannot be binned", name.place)
+        return model.AttributeStatement(name, type, None, None, source if isinstance(source, tuple) else (source,))
+
+    def method(self, _in: Token, count: Token, method: Token, *_: Token) -> model.Classes:
+        return model.Classes(method.value, self._whole(count, 2, MOST_CLASSES))
+
+    def cuts(self, *cuts: tuple[float, Token]) -> model.Classes:
+        for (low, before), (high, token) in pairwise(cuts):
+            touching = token.start_pos == (before.end_pos or 0) + 1
+            if touching and re.fullmatch(r"\d{1,3},\d{3}|0,\d+", f"{before},{token}"):
+                hint = f"Write one number without the comma, or two as {before}, {token}. Decimals take a point."
+                raise SpadaError(f"{before},{token} could be one number or two", self._at(before), hint)
+            if high <= low:
+                raise SpadaError(f"cuts must rise, but {high:g} follows {low:g}", self._at(token))
+        return model.Classes("cuts", len(cuts) + 1, tuple(cut for cut, _ in cuts))
+
+    def classes(self, classes: model.Classes, names: tuple[Word, ...] | None) -> model.Classes:
+        if names and not len(names) == len(set(names)) == classes.count:
+            raise SpadaError(f"{classes.count} classes need {classes.count} different names", names[0].place)
+        return replace(classes, names=names or ())
+
+    def binning(self, *parts: Any) -> model.Binning:
+        *levels, ranges, unit = parts
+        if ranges and len(levels) > 1:
+            raise SpadaError("ranges need classes of one level", ranges.place)
+        for classes in levels[1:]:
+            if classes.names:
+                raise SpadaError("finer classes are named after those above them", classes.names[0].place)
+        return model.Binning(tuple(levels), bool(ranges), unit)
+
+    def ranges(self, word: Token, _: Token) -> Word:
+        return self.NAME(word)

@@ -1,0 +1,91 @@
+"""What to mine, with its thresholds, limits and constraints."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+from fractions import Fraction
+
+from lark import Token, v_args
+
+from spada.errors import SpadaError, nearest
+from spada.study import model
+from spada.study.model import Word
+from spada.study.syntax.words import Words
+
+_Selectors = tuple[model.Selector, ...]
+
+
+@dataclass(frozen=True)
+class LimitStatement:
+    name: Word
+    value: int
+
+
+@v_args(inline=True)
+class Settings(Words):
+    task = model.Task
+    selectors = staticmethod(lambda *selectors: selectors)
+
+    def goal(self, token: Token) -> Word:
+        return self.NAME(token)
+
+    side = quantifier = goal
+
+    def share(self, number: Token, percent: Token | None) -> tuple[Fraction, Word]:
+        share = Fraction(number.replace("_", "")) / (100 if percent else 1)
+        return share, Word.at(number + (percent or ""), self._at(number))
+
+    def level(
+        self, number: Token, support: tuple[Fraction, Word], confidence: tuple[Fraction, Word] | None
+    ) -> model.Level:
+        needed = self._within_one(confidence, "confidence") if confidence else None
+        return model.Level(
+            self._whole(number), self._within_one(support, "support", zero=False), needed, self._at(number)
+        )
+
+    def _within_one(self, share: tuple[Fraction, Word], what: str, *, zero: bool = True) -> Fraction:
+        if share[0] > 1 or not (share[0] or zero):
+            message = f"{what} must be {'' if zero else 'above 0 and '}at most 100%, but is {share[1]}"
+            raise SpadaError(message, share[1].place, "Write a percentage such as 10%, or a fraction such as 0.1.")
+        return share[0]
+
+    def selector(self, name: Word, value: Word | Token | None) -> model.Selector:
+        return model.Selector(name, self.NAME(value) if isinstance(value, Token) else value)
+
+    def constraint(self, side: Word, quantifier: Word | None, selectors: _Selectors) -> model.Constraint:
+        return model.Constraint(self._start(), "rule" if side == "pattern" else side, quantifier or "all", selectors)
+
+    def repeat(self, relation: Word, most: Token) -> model.Repeat:
+        return model.Repeat(self._start(), relation, self._whole(most, 0))
+
+    def bound(self, measure: Word, comparison: Token, minus: Token | None, value: tuple[Fraction, Word]) -> model.Bound:
+        known = (*model.FIGURES, *model.MEASURES, "p_value")
+        if measure not in known:
+            raise SpadaError(f"unknown measure '{measure}'", measure.place, nearest(measure, known, "measures"))
+        number = (
+            self._within_one(value, measure)
+            if measure in ("support", "confidence")
+            else min(value[0], Fraction(10**300))
+        )
+        return model.Bound(self._start(), measure, comparison.value, -float(number) if minus else float(number))
+
+    def known(self, antecedent: _Selectors, consequent: _Selectors | None) -> model.Known:
+        if consequent is None and len(antecedent) < 2:
+            raise SpadaError("a known link has two ends", self._start(), "Write, say: known income, poverty")
+        return model.Known(self._start(), antecedent, consequent)
+
+    def rare(self, support: tuple[Fraction, Word], selectors: _Selectors) -> model.Rare:
+        return model.Rare(self._start(), self._within_one(support, "support", zero=False), selectors)
+
+    def negative(self, threshold: tuple[Fraction, Word]) -> model.Negative:
+        return model.Negative(self._start(), self._within_one(threshold, "the Kulczynski measure", zero=False))
+
+    def compression(self, _: Token, kind: Token, delta: tuple[Fraction, Word] | None = None) -> model.Compression:
+        share = self._within_one(delta, "the distance") if delta else Fraction(kind == "maximal")
+        return model.Compression(self._start(), share)
+
+    def limit(self, name: Word, value: Token) -> LimitStatement:
+        known = [field.name for field in fields(model.Limits)]
+        if name not in known:
+            raise SpadaError(f"unknown setting 'max {name}'", name.place, nearest(name, known, "settings"))
+        return LimitStatement(name, self._whole(value, most=10**12))
