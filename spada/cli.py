@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import spada
-from spada.errors import SpadaError
+from spada.errors import SpadaError, writing
 
 if TYPE_CHECKING:
     from spada.preparation import Prepared
@@ -140,7 +140,7 @@ def _export(options: argparse.Namespace) -> None:
 def _prepare(options: argparse.Namespace) -> Prepared:
     from spada.background.session import Session
 
-    with Session() as session:
+    with writing("the temporary files"), Session() as session:
         from spada.preparation import prepare
 
         prepared = prepare(options.study, session, trust=options.trust)

@@ -85,6 +85,17 @@ class Faults:
             raise error
 
 
+@contextmanager
+def writing(what: object) -> Iterator[None]:
+    """Turn a full disk, and the like, into an error for the user."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise SpadaError(f"cannot write {what}: {error.strerror or error}") from None
+
+
 def nearest(name: str, known: Iterable[str], plural: str) -> str:
     """Return a hint that names the known name most like `name`, or else lists some.
 

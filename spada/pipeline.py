@@ -19,10 +19,11 @@ from spada.background.session import Session
 from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.engines.recount import Recount
-from spada.errors import Place, SpadaError, counted
+from spada.errors import Place, SpadaError, counted, writing
 from spada.facts.progressive import possible_pairs
 from spada.facts.provenance import provenance
 from spada.findings.choice import choose
+from spada.findings.gaps import doubts
 from spada.findings.judging import judge, needed_in_full
 from spada.findings.verdicts import Verdicts
 from spada.kernels import Threads
@@ -44,6 +45,7 @@ from spada.rules.thresholds import choose_levels, level_line
 from spada.study import model
 
 ENGINES = ("bitset", "prolog")
+_MOST_NOTES = 12
 
 
 def mine(
@@ -75,7 +77,7 @@ def mine(
         check_destination(Path(out))
     say = progress or (lambda line: None)
     started = time.perf_counter()
-    with Session() as session, Threads(jobs) as threads:
+    with writing("the temporary files"), Session() as session, Threads(jobs) as threads:
         text = textwrap.dedent(study) if isinstance(study, str) and "\n" in study else None
         path = Path(study if text is None else "<study>")
         prepared = prepare(path, session, trust=trust, text=text, frames=data, threads=threads, all_facts=all_facts)
@@ -87,9 +89,11 @@ def mine(
             raise SpadaError("the study has no attribute and no relation to mine", task.goal.place)
         for warning in prepared.warnings:
             (progress or warnings.warn)(str(warning))
-        for note in prepared.notes:
+        for note in prepared.notes[:_MOST_NOTES]:
             say(note)
-        language = Language(facts, task.limits)
+        if more := prepared.notes[_MOST_NOTES:]:
+            say(f"... and {len(more):,} more. `spada check`, the report and run.json have the whole audit.")
+        language = Language(facts, task.limits, prepared.memory)
         say(f"{counted(facts.size, 'fact')}, {counted(len(language.vocabulary.reference.objects), 'reference object')}")
 
         recount = Recount(language, session) if engine == "bitset" else None
@@ -99,7 +103,7 @@ def mine(
             prepared = replace(prepared, study=replace(prepared.study, task=task))
             chosen_lines = list(map(level_line, task.levels))
             # A new language numbers its skeletons as a study with these lines would.
-            language = Language(facts, task.limits)
+            language = Language(facts, task.limits, prepared.memory)
 
         @lru_cache(1)
         def engine_for(language: Language) -> Engine:
@@ -144,7 +148,7 @@ def _discover(
     patterns = search(language, task, engine_for(language), threads, lambda figures: say(_progress_line(figures)))
     if len(patterns.table) == 1 and not prepared.is_complete:  # The best support may be that of a dropped relation.
         prepared = prepared.completed()
-        language = Language(prepared.facts, task.limits)
+        language = Language(prepared.facts, task.limits, prepared.memory)
         patterns = search(language, task, engine_for(language), threads)
     engine = engine_for(language)
     rules = strong_rules(patterns, task, engine, threads)
@@ -165,6 +169,7 @@ def _discover(
         kept = _within_bounds(rules, verdicts, task)
         rules, verdicts = rules.take(kept), verdicts.take(kept)
     shown = choose(rules, verdicts, engine, task.limits.findings)
+    verdicts = replace(verdicts, doubts=doubts(rules, np.union1d(np.flatnonzero(verdicts.is_finding), shown), threads))
     return Run(prepared, rules, verdicts, shown, negatives, time.perf_counter() - started)
 
 

@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
+from spada.audit import Entry
 from spada.background.answers import add_background, refuse_built_in_names
 from spada.background.files import Background, RuleFile
 from spada.background.session import Session
-from spada.errors import Fault, Faults, SpadaError, counted, nearest, some
+from spada.errors import Fault, Faults, SpadaError, nearest
+from spada.facts import review
 from spada.facts.extract import Extraction, extract
 from spada.facts.model import Facts
 from spada.facts.progressive import brought_up_to_date, completed, refined
 from spada.geometry.relations import is_among
 from spada.kernels import Threads
+from spada.memory import Memory
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
 from spada.study.check import read_study
@@ -34,12 +36,16 @@ class Prepared:
     rule_files: tuple[RuleFile, ...]
     calls: list[Any]
     warnings: tuple[Fault, ...]
+    memory: Memory
+
+    @cached_property
+    def audit(self) -> list[Entry]:
+        return review.audit(self.study, self.extraction, self.facts)
 
     @property
     def notes(self) -> list[str]:
-        """What was repaired or left out on the way."""
-        notes = [note for layer in self.extraction.layers.values() for note in layer.records.notes]
-        return list(dict.fromkeys([*notes, *_islands(self.study, self.facts)]))
+        """The audit in brief: what was repaired, left out or found odd."""
+        return [str(entry) for entry in self.audit if not entry.is_routine]
 
     @property
     def is_complete(self) -> bool:
@@ -70,7 +76,8 @@ def prepare(
     for name in study.frames:
         if name not in named:
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
-    extraction = extract(study, faults, threads or Threads())
+    memory = Memory(study.limits.memory)
+    extraction = extract(study, faults, threads or Threads(), memory)
     background = Background(study, session, faults, trust=trust)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
@@ -98,10 +105,11 @@ def prepare(
         _check_selectors(study.task, facts, faults)
     if study.task and not all(relation.is_complete for relation in facts.relations):
         facts = refined(facts, estimates, study.limits, study.task.least_supports(max(facts.relation_tree.depths)))
-    _warn_of_empty_facts(study, facts, faults)
-    _warn_of_flags(study, facts, faults)
+    memory.check("finding the facts")
+    review.warn_of_empty_facts(study, facts, faults)
+    review.warn_of_flags(study, facts, faults)
     files, calls = tuple(background.files.values()), background.ask("dependencies")
-    return Prepared(study, facts, extraction, files, calls, tuple(faults.warnings))
+    return Prepared(study, facts, extraction, files, calls, tuple(faults.warnings), memory)
 
 
 def _in_hierarchies(study: Study, facts: Facts) -> Facts:
@@ -119,16 +127,6 @@ def _in_hierarchies(study: Study, facts: Facts) -> Facts:
                 relation, parent=above, symmetric=relation.symmetric and relations[above].symmetric
             )
     return replace(facts, relations=tuple(relations))
-
-
-def _islands(study: Study, facts: Facts) -> Iterator[str]:
-    for statement, relation in zip(study.relations, facts.relations, strict=True):
-        is_contiguity = [test.name for test in statement.tests] in (["adjacent"], ["touches"], ["shares_edge"])
-        if is_contiguity and relation.symmetric and relation.is_complete and not statement.parent:
-            objects = facts.types[relation.source].objects
-            if len(alone := np.flatnonzero(np.bincount(relation.pairs[:, 0], minlength=len(objects)) == 0)):
-                examples = some((objects[code].label for code in alone), 5)
-                yield f"{relation.name}: {counted(len(alone), 'island')} of type {relation.source} ({examples})"
 
 
 def _check_selectors(task: Task, facts: Facts, faults: Faults) -> None:
@@ -152,24 +150,3 @@ def _check_levels(study: Study, facts: Facts) -> None:
         if len(deepest) < 2:
             hint = "The study has no hierarchy. Remove this line, or add one: hierarchy TYPE: COLUMN"
         raise SpadaError(f"no hierarchy has a level {level.number}", level.place, hint)
-
-
-def _warn_of_empty_facts(study: Study, facts: Facts, faults: Faults) -> None:
-    """The background has its own warnings for what it defines."""
-    for statement, relation in zip(study.relations, facts.relations, strict=True):
-        if statement.definition and relation.is_complete and not len(relation.pairs) and not statement.is_broad:
-            hint = "Check that the layers cover the same area, and that each has the right CRS."
-            faults.warn(f"'{relation.name}' holds for no pair", statement.name.place, "" if statement.parent else hint)
-    for declared, attribute in zip(study.attributes, facts.attributes, strict=True):
-        if (declared.steps or declared.expression is not None) and not len(attribute.pairs):
-            faults.warn(f"'{attribute.name}' is missing for every {attribute.type}", declared.name.place)
-
-
-def _warn_of_flags(study: Study, facts: Facts, faults: Faults) -> None:
-    for statement, attribute in zip(study.attributes, facts.attributes, strict=True):
-        if len(attribute.values.nodes) == 1 and 0 < len(attribute.known) < len(facts.types[attribute.type]):
-            message = (
-                f"'{attribute.name}' is {attribute.values.nodes[0].text} or else missing, so it can be in no finding"
-            )
-            hint = "Missing means unknown. Give the other objects a value too, such as no, to compare them."
-            faults.warn(message, statement.name.place, hint)

@@ -5,7 +5,20 @@ import ast
 from conftest import ROOT
 
 ORDER = [
-    *("errors", "resources", "text", "kernels", "study", "geometry", "sources", "facts", "background", "patterns"),
+    *(
+        "errors",
+        "audit",
+        "memory",
+        "resources",
+        "text",
+        "kernels",
+        "study",
+        "geometry",
+        "sources",
+        "facts",
+        "background",
+        "patterns",
+    ),
     *(
         "engines",
         "rules",

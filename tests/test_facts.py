@@ -41,7 +41,7 @@ def test_ids_that_differ_in_zeros_are_kept_apart_when_both_files_have_them(folde
         (["a", "b"], "key,n\na,1\nb,2\na,3\n", "a is on lines 2, 4"),
         (["a", "a"], "key,n\na,1\n", "more than one row for a"),
         (["a", "b"], 'key,n\na,1\n\nb,"1,234"\n', "t.csv:4: error: the column 'n' has '1,234'"),
-        (["a", "b"], "key;n\na;900\nb;1.234\n", "t.csv:3: error: in the column 'n', the point in '1.234'"),
+        (["a", "b"], "key;n\na;900\nb;1.234\n", "t.csv:3: error: the column 'n' has '1.234', which could"),
         (["a", "b"], "key,n\na,1\nb,2,3\n", "t.csv:3: error: this row has 3 cells"),
         (["a", "b"], "key,n,n\na,1,2\nb,2,3\n", "two different columns are called 'n'"),
     ],

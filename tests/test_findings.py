@@ -244,7 +244,7 @@ def test_ways_to_work_in_the_counties_are_shares_of_one_total(tmp_path):
 def test_chosen_thresholds_are_reproduced_by_the_lines_printed(folder):
     example = ROOT / "examples/sacramento"
     text = (example / "study.spada").read_text().replace(' "', f' "{example}/')
-    study = "\n".join(line for line in text.splitlines() if not line.startswith("  level")) + "\nmax candidates 2500\n"
+    study = "\n".join(line for line in text.splitlines() if not line.startswith("  level")) + "\nmax budget 2500\n"
     chosen = folder.mine(study)
     lines = chosen.run["chosen_thresholds"]
     assert len(lines) > 1 and all(f"\n  {line}\n" in chosen.inspect() for line in lines)

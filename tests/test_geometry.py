@@ -231,5 +231,5 @@ def test_polygon_across_the_antimeridian_has_no_false_neighbours(folder):
     assert prepared.notes == [
         "a.gpkg: 2 geometries repaired",
         "a.gpkg: no geometry for 1 (nothing)",
-        "by: 3 islands of type a (bowtie, england, nothing)",
+        "by: 2 islands of type a (bowtie, england)",
     ]

@@ -62,7 +62,7 @@ def test_links_are_filtered_and_dissolved_and_those_without_a_number_stay(town):
     prepared = town.prepare(study + "hierarchy road: kind\nattribute long(road) = length(m) cut at 1")
     assert pairs(prepared.facts, "crosses") == {("a", "M1"), ("b", "M1"), ("d", "road_2"), ("d", "road_3")}
     assert numbers(prepared.facts, "long") == pytest.approx([1200, 400, 400], rel=0.001)
-    assert "the parts of M1 differ in 'lanes'" in town.error(study + "attribute wide(road) = lanes")
+    assert "the parts differ in 'lanes': M1 has both '2' and '3'" in town.error(study + "attribute wide(road) = lanes")
     narrow = town.prepare(study.replace("\n  dis", " where kind = m or a and lanes < 3 and number != '' dis"))
     assert pairs(narrow.facts, "crosses") == {("a", "M1")}
     assert "kept 2 of 5 rows" in narrow.notes[0]

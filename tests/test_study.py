@@ -53,7 +53,7 @@ def test_unknown_name_has_a_place_a_caret_and_the_nearest_name(zones):
         ("attribute a(zone) = type cut at 1,500", "3:33", "one number or two"),
         ("attribute a(zone) = type in 1 quantiles", "3:29", "from 2 to 100"),
         ("attribute a(zone) = type cut at 2 as a, b, c", "3:38", "2 different names"),
-        ("attribute a(zone) = " + "type + " * 500 + "1 cut at 2", "3:1", "at most 400 terms"),
+        ("attribute a(zone) = " + "type + " * 500 + "1 cut at 2", "3:1", "at most 200 terms"),
         ("max literal 3", "3:5", "Did you mean 'literals'?"),
         ("max variables 9", "3:5", "at most 6 variables"),
         ("level 2 support 5% confidence 70%", "3:7", "no hierarchy has a level 2"),

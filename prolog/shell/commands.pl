@@ -92,7 +92,10 @@ show(Given) :-
     ;   format("where~n"),
         write_tree(Lines)
     ),
-    forall(( integer(Id), verdict(Id, PValue, IsFinding, Reason) ), write_verdict(PValue, IsFinding, Reason)).
+    forall(( integer(Id), verdict(Id, PValue, IsFinding, Reason) ), write_verdict(PValue, IsFinding, Reason)),
+    forall(( integer(Id), unjudged(Id, Objects, Low, High) ),
+           format("Missing values leave ~D unjudged. With them, the confidence is ~1f% to ~1f%.~n",
+                  [Objects, 100 * Low, 100 * High])).
 
 write_verdict(PValue, IsFinding, Reason) :-
     (   IsFinding == true

@@ -3,7 +3,8 @@
             need_results/0,
             rule/9,                     % ?Id, ?Level, ?Antecedent, ?Consequent, ?Count,
                                         % ?AntecedentCount, ?Support, ?Confidence, ?Lift
-            verdict/4                   % ?Id, ?PValue, ?IsFinding, ?Reason
+            verdict/4,                  % ?Id, ?PValue, ?IsFinding, ?Reason
+            unjudged/4                  % ?Id, ?Objects, ?LowestConfidence, ?HighestConfidence
           ]).
 :- set_module(base(system)).
 :- use_module('../facts').
@@ -14,12 +15,13 @@
 A run can have a million rules, so they are loaded when first asked for.
 */
 
-:- dynamic rule/9, verdict/4, waiting/1.
+:- dynamic rule/9, verdict/4, unjudged/4, waiting/1.
 :- multifile mine_hook/0.
 
 %!  rule(?Id, ?Level, ?Antecedent, ?Consequent, ?Count, ?AntecedentCount,
 %!       ?Support, ?Confidence, ?Lift) is nondet.
 %!  verdict(?Id, ?PValue, ?IsFinding, ?Reason) is nondet.
+%!  unjudged(?Id, ?Objects, ?LowestConfidence, ?HighestConfidence) is nondet.
 %
 %   The rows of rules.csv. A blank cell is `none`. The first variable of
 %   Antecedent is the key.
@@ -38,6 +40,7 @@ open_results(File) :-
 
 result(rule(_, _, _, _, _, _, _, _, _)).
 result(verdict(_, _, _, _)).
+result(unjudged(_, _, _, _)).
 
 %!  need_results is det.
 %
@@ -62,7 +65,7 @@ need_results :-
 store(Term) :-
     (   (   Term = rule(_, _, Antecedent, Consequent, _, _, _, _, _)
         ->  plain((Antecedent, Consequent))
-        ;   Term = verdict(_, _, _, _)
+        ;   result(Term)
         )
     ->  assertz(Term)
     ;   complain("The folder's rules are damaged: ~W", [Term, [quoted(true), max_depth(6)]])

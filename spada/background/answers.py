@@ -164,8 +164,7 @@ class _Answers:
             pairs[:, 1] = np.take([codes[value] for value in values], pairs[:, 1].astype(np.intp))
             return attributes.categorical(statement, hierarchy, pairs)
         size = len(self.types[statement.type])
-        numbers = attributes.evaluate(expression, lambda term: self._numbers(term, statement), size)
-        return attributes.binned(statement, numbers)
+        return attributes.binned(statement, lambda term: self._numbers(term, statement), size, self.extraction.audit)
 
     def _numbers(self, name: Word | model.Measurement, statement: AttributeStatement) -> attributes.Numbers:
         layer = self.extraction.layers.get(statement.type)

@@ -12,6 +12,7 @@ from typing import Any
 from spada.background.session import Session
 from spada.errors import Fault, Faults, Place, SpadaError, nearest
 from spada.facts.terms import Term, atom
+from spada.sources.access import refuse_remote
 from spada.study.model import Study
 from spada.text import read_text
 
@@ -39,9 +40,11 @@ class Background:
         self.session, self.faults, self.trust = session, faults, trust
         self.files: dict[str, RuleFile] = {}
         self._folder = study.path.parent.resolve()
+        self._megabytes = study.limits.megabytes
         earlier = len(faults.errors)
         for statement in study.backgrounds:
             with faults.gathering():
+                refuse_remote(statement.file, statement.file.place)
                 self._read(study.locate(statement.file), statement.file.place)
         self.is_whole = len(faults.errors) == earlier
         outline = self.ask("outline")
@@ -72,7 +75,7 @@ class Background:
     def _read(self, path: Path, place: Place) -> None:
         if any(os.path.exists(path) and path.samefile(file.path) for file in self.files.values()):
             return
-        file = self.files[str(path)] = RuleFile(path, read_text(path, place))
+        file = self.files[str(path)] = RuleFile(path, read_text(path, place, self._megabytes))
         copy = self.session.folder / "source.pl"
         copy.write_bytes(file.text.encode())
         for name, offset in self.ask(("read_source", str(path), str(copy))):

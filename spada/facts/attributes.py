@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from spada.audit import Entry, tally
 from spada.errors import SpadaError
 from spada.facts.classes import class_breaks, class_names, interval
 from spada.facts.model import Attribute, Hierarchy, distinct_pairs
@@ -29,8 +31,16 @@ def categorical(statement: AttributeStatement, values: Hierarchy, pairs: ArrayLi
     return Attribute(str(statement.name), str(statement.type), values, values.with_ancestors(finest), exclusive)
 
 
-def binned(statement: AttributeStatement, numbers: Numbers) -> Attribute:
+def binned(
+    statement: AttributeStatement, numbers_of: Callable[[Word | Measurement], Numbers], size: int, audit: list[Entry]
+) -> Attribute:
     assert statement.binning is not None
+    causes: Counter[str] = Counter()
+    expression = statement.name if statement.expression is None else statement.expression
+    numbers = evaluate(expression, numbers_of, size, statement.least_denominator, causes)
+    if causes := +causes:
+        subject = f"{statement.name}({statement.type})"
+        audit.append(Entry("missing", subject, tally(causes), figures={"causes": dict(causes)}))
     first, *finer = statement.binning.levels
     breaks = class_breaks(numbers, first)
     names = class_names(len(breaks) + 1, first)
@@ -73,12 +83,29 @@ def _unit_of(expression: Expression | None) -> str:
     return ""
 
 
-def evaluate(expression: Expression, numbers_of: Callable[[Word | Measurement], Numbers], size: int) -> Numbers:
-    """Return the expression's value for each object. A missing operand or a zero divisor gives NaN."""
+def evaluate(
+    expression: Expression,
+    numbers_of: Callable[[Word | Measurement], Numbers],
+    size: int,
+    least: float = 0,
+    causes: Counter[str] | None = None,
+) -> Numbers:
+    """Return the expression's value for each object.
+
+    A missing operand gives NaN, and so does a divisor that is 0, or not a constant and less than `least`.
+    `causes` is told how often a divisor did.
+    """
 
     def value(term: Expression) -> Numbers:
         if isinstance(term, Operation):
-            result = _OPERATORS[term.operator](value(term.left), value(term.right))
+            left, right = value(term.left), value(term.right)
+            result = _OPERATORS[term.operator](left, right)
+            if term.operator == "/" and not isinstance(term.right, float):
+                is_small = np.abs(right) < least
+                if causes is not None:
+                    causes["with a denominator of 0"] += int(((right == 0) & ~np.isnan(left)).sum())
+                    causes[f"with a denominator under {least:g}"] += int((is_small & np.isfinite(result)).sum())
+                result[is_small] = np.nan
             return np.where(np.isinf(result), np.nan, result)
         return numbers_of(term) if isinstance(term, Word | Measurement) else np.full(size, term)
 

@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import pyarrow.compute as pc
 
-from spada.errors import Faults
+from spada.audit import Entry
+from spada.errors import Faults, SpadaError, nearest, some
 from spada.facts import attributes, identity
 from spada.facts.maps import Maps
 from spada.facts.measurements import categories_of, numbers_of
@@ -14,9 +16,13 @@ from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Relation,
 from spada.facts.progressive import Estimates
 from spada.facts.relations import Estimate
 from spada.kernels import Threads
+from spada.memory import Memory
 from spada.sources.columns import find_columns
 from spada.sources.layers import Layer, read_layer
+from spada.sources.numerals import is_number
 from spada.study.model import AttributeStatement, Constant, Study, columns_of, layers_in, terms_of
+
+_MOST_CODES = 2  # More labels than this, and than a fifth of the objects, are amounts if they look it.
 
 
 @dataclass(frozen=True)
@@ -30,13 +36,14 @@ class Extraction:
     maps: Maps
     estimates: Estimates
     pending: tuple[AttributeStatement, ...]
+    audit: list[Entry]
 
     @property
     def layers(self) -> dict[str, Layer]:
         return self.maps.layers
 
 
-def extract(study: Study, faults: Faults, threads: Threads) -> Extraction:
+def extract(study: Study, faults: Faults, threads: Threads, memory: Memory) -> Extraction:
     """Return what can be extracted. Statements that fail are noted in `faults` and left out."""
     layers = {}
     for type in study.types:
@@ -44,8 +51,17 @@ def extract(study: Study, faults: Faults, threads: Threads) -> Extraction:
             # A layer without its tables is left out, or every column of theirs would be a fault too.
             with faults.gathering():
                 layers[str(type.name)] = read_layer(study, type)
+            memory.check(f"reading {type.origin}")
+    columns = [column for layer in layers.values() for column in layer.columns]
+    for name in (name for statement in study.missing for name in statement.columns if not faults.errors):
+        is_pivoted = any(name in file.pivot or file.label for file in study.files)
+        if not find_columns(columns, name) and not is_pivoted:
+            faults.error(
+                f"no layer has a column '{name}'", name.place, nearest(name, [c.name for c in columns], "columns")
+            )
     maps = Maps(study, layers, threads)
-    types = _object_types(maps, faults)
+    audit: list[Entry] = []
+    types = _object_types(maps, faults, audit)
     extracted, pending = [], []
     for statement in study.attributes:
         layer = layers.get(statement.type)
@@ -57,10 +73,14 @@ def extract(study: Study, faults: Faults, threads: Threads) -> Extraction:
             pending.append(statement)
         elif layer and layers_in([statement.expression, *statement.steps]) <= layers.keys():
             with faults.gathering():
-                extracted.append(_attribute(statement, maps))
+                extracted.append(_attribute(statement, maps, audit))
     estimates = _estimates(maps, faults)
     return Extraction(
-        Facts(types, tuple(extracted), tuple(map(_relation, estimates.values()))), maps, estimates, tuple(pending)
+        Facts(types, tuple(extracted), tuple(map(_relation, estimates.values()))),
+        maps,
+        estimates,
+        tuple(pending),
+        audit,
     )
 
 
@@ -84,18 +104,19 @@ def _relation(estimate: Estimate) -> Relation:
     return Relation(*key, estimate.known(), key[1] == key[2] and is_mutual(estimate.known()))
 
 
-def _object_types(maps: Maps, faults: Faults) -> dict[str, ObjectType]:
+def _object_types(maps: Maps, faults: Faults, audit: list[Entry]) -> dict[str, ObjectType]:
     study = maps.study
-    steps = {str(hierarchy.type): hierarchy.steps for hierarchy in study.hierarchies}
+    hierarchies = {str(hierarchy.type): hierarchy for hierarchy in study.hierarchies}
     concepts = {}
     for type, layer in maps.layers.items():
         written = [concept for concept in study.concepts if concept.type == type]
         concepts[type] = identity.concept_paths(type, [], len(layer))
-        own = steps.get(type, ())
+        own = hierarchies[type].steps if type in hierarchies else ()
         with faults.gathering():
             if layers_in(own) <= maps.layers.keys():
                 columns = categories_of(maps, type, own) if own or not written else [layer.ids]
                 concepts[type] = identity.concept_paths(type, columns, len(layer))
+                audit += identity.check_parents(concepts[type][0], hierarchies[type]) if own else []
                 if written:
                     concepts[type] = identity.under_concepts(*concepts[type], written, keep_members=bool(own))
     roots = [(str(statement.name),) for statement in study.types]
@@ -115,13 +136,18 @@ def _needs_background(study: Study, statement: AttributeStatement, layer: Layer 
     return bool(study.backgrounds and layer and not layer.records.has(columns_of(statement.expression)))
 
 
-def _attribute(statement: AttributeStatement, maps: Maps) -> Attribute:
+def _attribute(statement: AttributeStatement, maps: Maps, audit: list[Entry]) -> Attribute:
     size, expression = len(maps.layers[statement.type]), statement.expression
     if statement.binning:
-        assert expression is not None
-        numbers = attributes.evaluate(expression, lambda term: numbers_of(maps, statement.type, term), size)
-        return attributes.binned(statement, numbers)
+        return attributes.binned(statement, lambda term: numbers_of(maps, statement.type, term), size, audit)
     columns = categories_of(maps, statement.type, statement.steps or columns_of(expression))
+    labels = pc.unique(columns[0]).drop_null()
+    is_amount = is_number(labels).all() and pc.any(pc.match_substring_regex(labels, r"[^-\d]")).as_py()
+    if is_amount and len(labels) > max(_MOST_CODES, size // 5):
+        hint = "Add 'in 3 quantiles', or 'cut at' and some numbers."
+        raise SpadaError(
+            f"'{statement.name}' is numbers such as {some(labels)}, and needs classes", statement.name.place, hint
+        )
     paths, finest = identity.concept_paths("", columns, size)
     tree = identity.hierarchy_of(paths, identity.name_concepts(paths))
     values = Hierarchy(tree.nodes[1:], tuple(parent - 1 for parent in tree.parents[1:]))

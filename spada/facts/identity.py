@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spada.errors import SpadaError, nearest
+from spada.audit import Entry
+from spada.errors import SpadaError, counted, nearest, some
 from spada.facts.model import Codes, Hierarchy
 from spada.facts.terms import Term, atom, quote
-from spada.study.model import ConceptStatement
+from spada.study.model import ConceptStatement, HierarchyStatement
 
 Path = tuple[str, ...]
 
@@ -44,6 +46,20 @@ def concept_paths(type: str, columns: list[pa.Array], size: int) -> tuple[list[P
         texts = labels.to_pylist()
         paths += [(*paths[key // len(texts)], texts[key % len(texts)]) for key in keys.tolist()]
     return paths, finest.astype(np.int32)
+
+
+def check_parents(paths: list[Path], hierarchy: HierarchyStatement) -> list[Entry]:
+    """Names can recur under different parents, as Washington does. A code that does is one area split between two."""
+    parents = defaultdict(list)
+    for path in paths[1:]:
+        parents[len(path), path[-1]].append(path[-2])
+    shared = {label: above for (_, label), above in parents.items() if len(above) > 1}
+    if (codes := [label for label in shared if re.fullmatch(r"\S*\d{5}\S*", label)]) and not hierarchy.has_namesakes:
+        examples = some(f"{code} is under {' and '.join(shared[code][:2])}" for code in codes)
+        hint = "Use columns that nest. If these are different areas with one code, end the line: with namesakes"
+        raise SpadaError(f"a child can have one parent, but {examples}", hierarchy.type.place, hint)
+    text = f"{counted(len(shared), 'name')} under more than one parent, kept apart: {some(shared)}"
+    return [Entry("keys", f"hierarchy {hierarchy.type}", text)] if shared else []
 
 
 def under_concepts(

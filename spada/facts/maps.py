@@ -51,12 +51,21 @@ class Maps:
             layer = self.layers[type]
             sheet = self._sheets[type] = self._checked(layer.records, layer.statement.name)
             if (absent := np.isnan(sheet.bounds[:, 0])).any():
-                layer.records.note(f"no geometry for {absent.sum():,} ({some(layer.ids.filter(absent))})")
+                layer.records.note(
+                    "geometry",
+                    f"no geometry for {absent.sum():,} ({some(layer.ids.filter(absent))})",
+                    set_aside=absent.sum(),
+                )
             kinds = zip(("point", "line", "area"), np.bincount(sheet.dimensions[~absent], minlength=3), strict=True)
             if len(mix := [counted(number, kind) for kind, number in kinds if number]) > 1:
-                layer.records.note(f"mixed geometry: {', '.join(mix)}")
+                layer.records.note("geometry", f"mixed geometry: {', '.join(mix)}")
+            points = sheet.bounds[sheet.dimensions == 0]
+            if stacked := len(points) - len(np.unique(points[:, 0] + 1j * points[:, 1], equal_nan=False)):
+                layer.records.note(
+                    "geometry", f"{counted(stacked, 'point')} at the same place as another", is_routine=True
+                )
             if heights := shapely.has_z(layer.records.geometries).sum():
-                layer.records.note(f"heights ignored in {counted(heights, 'geometry', 'geometries')}")
+                layer.records.note("geometry", f"heights ignored in {counted(heights, 'geometry', 'geometries')}")
         return self._sheets[type]
 
     def _checked(self, records: Records, name: Word) -> Sheet:
@@ -94,16 +103,16 @@ class Maps:
     def _with_outer_layer(self, layer: Layer, boundary: BoundaryStatement) -> Regions:
         file, id = boundary.outer, layer.statement.dissolve or layer.statement.files[0].id
         assert file is not None and id is not None
-        records = read_file(self.study, file).where(file.where)
-        rows, notes = match_rows(layer.ids, records.column(file.id or id), file.id or id, layer.statement.origin)
+        records = read_file(self.study, file, file.id or id).where(file.where)
+        rows, entry = match_rows(layer.ids, records.column(file.id or id), file.id or id, layer.statement.origin)
         inner, listed = on_one_plane(self.sheet(boundary.type), self._checked(records, file.path))
         if any(np.isin(sheet.dimensions, (0, 1)).any() for sheet in (inner, listed)):
             raise SpadaError("inner and outer regions must be areas", boundary.type.place, "Give a distance instead.")
         outer = np.where(rows >= 0, listed.geometries[rows], inner.geometries)
         if (spilling := ~shapely.covers(outer, inner.geometries) & ~np.isnan(inner.bounds[:, 0])).any():
-            records.note(f"widened {counted(spilling.sum(), 'outer region')} to hold the inner one")
+            records.note("geometry", f"widened {counted(spilling.sum(), 'outer region')} to hold the inner one")
             outer[spilling] = shapely.union_all(np.column_stack([outer, inner.geometries])[spilling], axis=1)
-        records.notes += notes
+        records.audit.append(entry)
         layer.take_in(records)
         return Regions(inner, Sheet(outer, inner.crs, self._threads))
 

@@ -6,12 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from spada.errors import counted, some
 from spada.facts.attributes import Numbers, evaluate
 from spada.facts.maps import Maps
 from spada.geometry import measures
-from spada.study.model import Container, Measurement, Step, Word
+from spada.study.model import Container, Measurement, Step, Word, step_columns
 
 
 def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
@@ -40,7 +41,7 @@ def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
 
 
 def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array]:
-    """Return each step's label for each object of a layer.
+    """Return each level's label for each object of a layer.
 
     Where one container follows another, it is the finer container that is placed in the coarser, so they nest.
     """
@@ -48,7 +49,12 @@ def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array
     placed, objects = type, np.arange(len(maps.layers[type]))
     for step in reversed(steps):
         if not isinstance(step, Container):
-            labels.append(maps.layers[type].column(step).categories())
+            columns = list(map(maps.layers[type].column, step_columns([step])))
+            cells = [column.categories() for column in columns]
+            labels.append(pc.coalesce(*cells))
+            if len(columns) > 1:
+                names = (pc.if_else(own.is_valid(), c.name, None) for c, own in zip(columns, cells, strict=True))
+                labels.append(pc.coalesce(*names))
             placed, objects = type, np.arange(len(objects))
             continue
         outer, inner = maps.layers[step.type], maps.layers[placed]
@@ -56,7 +62,7 @@ def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array
             containers = measures.containers(maps.pairing(placed, step.type))
         if (outside := containers < 0).any():
             number = counted(outside.sum(), "object")
-            inner.records.note(f"no {step.type} holds {number} ({some(inner.ids.filter(outside))})")
+            inner.records.note("geometry", f"no {step.type} holds {number} ({some(inner.ids.filter(outside))})")
         placed, objects = step.type, np.append(containers, -1)[objects]
         names = outer.column(step.column).categories() if step.column else outer.ids
         labels.append(names.take(pa.array(objects, mask=objects < 0)))

@@ -77,7 +77,7 @@ class _Tracer:
 
     def _columns(self, statement: model.AttributeStatement, names_in: Any = model.columns_of) -> set[str]:
         layer, names = self._layers.get(statement.type), list(names_in(statement.expression))
-        names += [step for step in statement.steps if isinstance(step, model.Word)]
+        names += model.step_columns(statement.steps)
         return {column.name for name in names for column in find_columns(layer.columns if layer else [], name)}
 
     def attribute(self, statement: model.AttributeStatement) -> Sources:
@@ -90,7 +90,7 @@ class _Tracer:
             for step in hierarchy.steps if hierarchy.type == type else ():
                 if isinstance(step, model.Container):
                     sources |= {("kinds", type)} if step.type in model.layers_in(statement.steps) else set()
-                elif self._layers[type].column(step).name in columns:
+                elif columns & {self._layers[type].column(name).name for name in model.step_columns([step])}:
                     sources.add(("kinds", type))
         sources |= self.measured(type, statement.expression)
         sources |= {("map", frozenset([type, layer])) for layer in model.layers_in(statement.steps)}

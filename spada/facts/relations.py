@@ -101,7 +101,7 @@ class Estimate:
 
 
 def _listed_pairs(statement: RelationStatement, table: PairTable, maps: Maps) -> Codes:
-    records = read_file(maps.study, table.file).where(table.file.where)
+    records = read_file(maps.study, table.file, table.source).where(table.file.where)
     layers, ends = [maps.layers[statement.source], maps.layers[statement.target]], []
     for layer, name in zip(layers, (table.source, table.target), strict=True):
         column = records.column(name)
@@ -109,10 +109,11 @@ def _listed_pairs(statement: RelationStatement, table: PairTable, maps: Maps) ->
         if (unknown := ends[-1] < 0).any():
             examples = some(column.texts().filter(unknown).unique())
             records.note(
-                f"left out {counted(unknown.sum(), 'row')} whose {name} is no {layer.statement.name}: {examples}"
+                "keys",
+                f"left out {counted(unknown.sum(), 'row')} whose {name} is no {layer.statement.name}: {examples}",
             )
     pairs = np.column_stack(ends)
     if (loops := (pairs[:, 0] == pairs[:, 1]) & (pairs[:, 0] >= 0) & (layers[0] is layers[1])).any():
-        records.note(f"left out {counted(loops.sum(), 'row')} with one object at both ends")
+        records.note("keys", f"left out {counted(loops.sum(), 'row')} with one object at both ends")
     layers[0].take_in(records)
     return distinct_pairs(pairs[(pairs >= 0).all(axis=1) & ~loops])

@@ -23,7 +23,7 @@ def totals(columns: list[Column], used: set[str]) -> list[set[str]]:
         return []
     places = [n for n, column in enumerate(columns) if column.name in used]
     nearby = [c for n, c in enumerate(columns) if min((abs(n - place) for place in places), default=0) <= _LONGEST]
-    rows = np.unique(np.linspace(0, len(columns[0].cells) - 1, _ROWS).astype(np.int64))
+    rows = np.unique(np.linspace(0, len(columns[0]) - 1, _ROWS).astype(np.int64))
     numeric = {}
     for column in nearby:
         try:

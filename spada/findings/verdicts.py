@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from typing import Any
 
@@ -53,7 +53,7 @@ class Verdicts:
     They come from `cells`, the table over the antecedent's `variable`. `detail` depends on the reason: a
     line of the study, a number in CAUSES, a test, or the name of a part. `other` is the rule that makes
     this one redundant, or -1. `strength` ranks rules that have one reason: for findings, it is the least
-    chi-squared among the rule's tables and parts.
+    chi-squared among the rule's tables and parts. `doubts` are added last, by gaps.py.
     """
 
     measures: dict[str, Floats]
@@ -63,6 +63,7 @@ class Verdicts:
     detail: Indices
     other: Indices
     strength: Floats
+    doubts: dict[str, Floats] = field(default_factory=dict)
 
     @classmethod
     def none(cls) -> Verdicts:

@@ -18,6 +18,7 @@ Indices = NDArray[np.int64]
 Pairs = NDArray[np.int32]
 
 DEPTH = 128  # Room for the branches that a search has yet to try.
+_BATCH = 1_000_000
 
 
 class TooManyPairs(Exception):
@@ -55,14 +56,16 @@ class BoxTree(NamedTuple):
         order = self.order if is_own else _in_z_order(boxes)
         total, squares = [0], np.zeros(len(boxes)) if reach is None else reach**2
 
-        def search(part: slice) -> Pairs:
-            pairs = _overlapping(*self, boxes, squares, order[part], is_own, most - total[0])
-            total[0] += len(pairs)
-            if total[0] > most:
-                raise TooManyPairs
-            return pairs
+        def search(part: slice) -> list[Pairs]:
+            found, queries = [np.zeros((0, 2), np.int32)], order[part]
+            while len(queries):
+                pairs, done = _overlapping(*self, boxes, squares, queries, is_own)
+                found, queries, total[0] = [*found, pairs.copy()], queries[done:], total[0] + len(pairs)
+                if total[0] > most:
+                    raise TooManyPairs
+            return found
 
-        return np.concatenate(threads.over(len(order), search, grain=2000))
+        return np.concatenate([pairs for found in threads.over(len(order), search, grain=2000) for pairs in found])
 
 
 def overlapping(boxes: Boxes, others: Boxes, threads: Threads, *, most: int, is_own: bool = False) -> Pairs:
@@ -131,12 +134,15 @@ def grow(leaves: Boxes, starts: Indices) -> Boxes:
 
 @kernel
 def _overlapping(
-    nodes: Boxes, order: Indices, boxes: Boxes, squares: Boxes, queries: Indices, is_own: bool, most: int
-) -> Pairs:
-    pairs, size = np.empty((1024, 2), np.int32), 0
-    stack, hits = np.empty((DEPTH, 3), np.int64), np.empty(len(order), np.int32)
-    for query in queries:
-        node, first, end, top, found = 0, 0, len(order), 0, 0
+    nodes: Boxes, order: Indices, boxes: Boxes, squares: Boxes, queries: Indices, is_own: bool
+) -> tuple[Pairs, int]:
+    """Return the pairs of as many queries as fit in a batch, and how many those were."""
+    pairs, size = np.empty((_BATCH + len(order), 2), np.int32), 0
+    stack = np.empty((DEPTH, 3), np.int64)
+    for done, query in enumerate(queries):
+        if size > _BATCH:
+            return pairs[:size], done
+        node, first, end, top = 0, 0, len(order), 0
         while end:
             if gap_squared(boxes, query, nodes, node) <= squares[query]:
                 if end - first > 1:
@@ -145,20 +151,13 @@ def _overlapping(
                     node, end, top = node + 1, middle, top + 1
                     continue
                 if not is_own or query < order[first]:
-                    hits[found] = order[first]
-                    found += 1
+                    pairs[size, 0], pairs[size, 1] = query, order[first]
+                    size += 1
             if not top:
                 break
             top -= 1
             node, first, end = stack[top, 0], stack[top, 1], stack[top, 2]
-        while size + found > len(pairs):
-            pairs = np.concatenate((pairs, pairs))
-        for hit in range(found):
-            pairs[size + hit, 0], pairs[size + hit, 1] = query, hits[hit]
-        size += found
-        if size > most:
-            break
-    return pairs[:size]
+    return pairs[:size], len(queries)
 
 
 @kernel

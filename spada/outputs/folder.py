@@ -6,11 +6,13 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.feather
 
 from spada.facts.datalog import joined
 from spada.facts.terms import quote
+from spada.findings.gaps import DOUBTS
 from spada.kernels import Threads
 from spada.outputs.prolog import write_study
 from spada.outputs.run import Run
@@ -54,7 +56,7 @@ def _csv(table: pa.Table, part: Indices) -> pa.Buffer:
 
 
 def _rule_facts(table: pa.Table) -> pa.Buffer:
-    """Return the text of rule/9 and verdict/4 for the rows of rules.csv."""
+    """Return the text of rule/9, verdict/4 and unjudged/4 for the rows of rules.csv."""
 
     def cells(name: str) -> pa.Array:
         return table[name].combine_chunks().cast(pa.string()).fill_null("none")
@@ -65,4 +67,9 @@ def _rule_facts(table: pa.Table) -> pa.Buffer:
     reasons = table["reason"].combine_chunks().fill_null("").dictionary_encode()
     quoted = pa.array(map(quote, reasons.dictionary.to_pylist()), pa.string()).take(reasons.indices)
     pieces += [").\nverdict(", cells("id"), ", ", cells("p_value"), ", ", cells("finding"), ", ", quoted]
+    if pc.any(has_doubt := pc.greater(table["unjudged"].combine_chunks().fill_null(0), 0)).as_py():
+        doubts = pc.binary_join_element_wise(
+            ").\nunjudged(", pc.binary_join_element_wise(*map(cells, ["id", *DOUBTS]), ", "), ""
+        )
+        pieces.append(pc.if_else(has_doubt, doubts, ""))
     return joined(*pieces, ").\n")

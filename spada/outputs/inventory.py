@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from spada.audit import HEADINGS
 from spada.errors import counted, some
 from spada.facts.model import Attribute, Relation
 from spada.preparation import Prepared
@@ -31,6 +32,7 @@ def contents(prepared: Prepared) -> dict[str, Any]:
             }
             for (source, target), pairing in prepared.extraction.maps.broad_pairings.items()
         ],
+        "audit": [entry.as_json() for entry in prepared.audit],
         "notes": prepared.notes,
         "warnings": [warning.message for warning in prepared.warnings],
     }
@@ -43,7 +45,10 @@ def inventory(prepared: Prepared, width: int) -> str:
         "Attributes": list(value_lines(contents(prepared)["attributes"], width - 2)),
         "Relations": list(_relation_lines(prepared)),
         "Rule files": [study.name_of(file.path) for file in prepared.rule_files],
-        "Notes": prepared.notes,
+        **{
+            f"Audit: {title.lower()}": [str(e) for e in prepared.audit if e.kind == kind]
+            for kind, title in HEADINGS.items()
+        },
     }
     parts = ["\n  ".join([title, *"\n".join(lines).split("\n")]) for title, lines in sections.items() if lines]
     if reference := facts.reference:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import json
 import os
 import shutil
@@ -11,11 +12,12 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from spada.errors import SpadaError, some
+from spada.errors import SpadaError, some, writing
+from spada.outputs.system import exchange, is_abandoned, locked
 
 FORMAT_VERSION = 1
 STAMP = {"program": "spada", "format_version": FORMAT_VERSION}
@@ -69,34 +71,41 @@ def drafting(folder: Path, record: dict[str, Any]) -> Iterator[Path]:
     check_destination(folder)
     target = folder.resolve()
     draft = target.with_name(f".{target.name}.partial-{uuid.uuid4().hex[:8]}")
-    try:
-        draft.mkdir(parents=True)
+    with writing(folder), ExitStack() as held:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with locked(target.parent):
+            _clear_up(target)
+            draft.mkdir()
+            held.callback(shutil.rmtree, draft, ignore_errors=True)
+            held.enter_context(locked(draft))
         yield draft
         whole = STAMP | record
         whole["files"] = sorted([*_files(draft), "run.json"])
         text = json.dumps(whole, indent=2, ensure_ascii=False, allow_nan=False)
         (draft / "run.json").write_text(text + "\n", encoding="utf-8")
-        with _uninterrupted():
+        with locked(target.parent), _uninterrupted():
             _swap(draft, target)
-    except OSError as error:
-        raise SpadaError(f"cannot write {folder}: {error.strerror or error}") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Give the block a hidden path to write. If it ends well, that file becomes `path`."""
-    try:
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-            yield Path(scratch, path.name)
-            Path(scratch, path.name).replace(path)
-    except OSError as error:
-        raise SpadaError(f"cannot write {path}: {error.strerror or error}") from None
+    with writing(path), tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
+        yield Path(scratch, path.name)
+        Path(scratch, path.name).replace(path)
 
 
 def _files(folder: Path) -> set[str]:
     return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}
+
+
+def _clear_up(target: Path) -> None:
+    """Remove what killed runs left beside the folder. A run that lives holds a lock on its draft."""
+    for left in target.parent.glob(f".{glob.escape(target.name)}.partial-????????*"):
+        if left.suffix == ".aside" and not target.exists():
+            left.rename(target)
+        elif is_abandoned(left):
+            shutil.rmtree(left, ignore_errors=True)
 
 
 def _swap(draft: Path, target: Path) -> None:
@@ -109,17 +118,19 @@ def _swap(draft: Path, target: Path) -> None:
         raise SpadaError(
             f"{target / min(clashes)} is not from an earlier run", hint="Move it, or choose another --out."
         )
-    shutil.copymode(target, draft)
-    old = target.rename(target.with_name(draft.name.replace(".partial-", ".replaced-")))
-    try:
-        draft.rename(target)
-    except OSError:
-        old.rename(target)
-        raise
+    # The user's files are in both folders before the exchange, so no moment is a bad one to be killed.
     for name in added:
-        (target / name).parent.mkdir(parents=True, exist_ok=True)
-        (old / name).rename(target / name)
-    shutil.rmtree(old)
+        (draft / name).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(target / name, draft / name, follow_symlinks=False)
+        except (OSError, NotImplementedError):
+            shutil.copy2(target / name, draft / name, follow_symlinks=False)
+    for empty in (
+        path for path in target.rglob("*") if path.is_dir() and not path.is_symlink() and not any(path.iterdir())
+    ):
+        (draft / empty.relative_to(target)).mkdir(parents=True, exist_ok=True)
+    shutil.copymode(target, draft)
+    exchange(draft, target)
 
 
 @contextmanager

@@ -80,8 +80,9 @@ class Run:
             "consequent": consequents,
             **rules.figures(part),
         }
-        columns |= {name: pa.array(values[part], from_pandas=True) for name, values in self.verdicts.measures.items()}
-        columns["table_n"] = columns["table_n"].cast(pa.int64())
+        measures = self.verdicts.measures | self.verdicts.doubts
+        columns |= {name: pa.array(values[part], from_pandas=True) for name, values in measures.items()}
+        columns |= {name: columns[name].cast(pa.int64()) for name in ("table_n", "unjudged")}
         columns["finding"] = self.verdicts.is_finding[part]
         return pa.table(columns | {"reason": self.verdicts.reasons(rules.language, part).cast(pa.string())})
 

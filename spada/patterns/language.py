@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.facts.model import Codes, Facts, ObjectType
+from spada.memory import Memory
 from spada.patterns.rows import TEST, Indices, Projections, Rows, distinct_rows, groups, project
 from spada.patterns.skeletons import Skeleton, Skeletons
 from spada.patterns.vocabulary import REFERENCE, Vocabulary
@@ -24,8 +25,8 @@ MOST_ITEMS = 48  # A frequent pattern with more would have more sub-patterns tha
 class Language:
     """The vocabulary, the skeletons, and the shape of the rows that stand for patterns."""
 
-    def __init__(self, facts: Facts, limits: Limits) -> None:
-        self.facts, self.limits = facts, limits
+    def __init__(self, facts: Facts, limits: Limits, memory: Memory | None = None) -> None:
+        self.facts, self.limits, self.memory = facts, limits, memory or Memory(limits.memory)
         self.vocabulary = Vocabulary(facts)
         self.skeletons = Skeletons(self.vocabulary)
         self.variables = min(limits.variables, limits.literals + 1) if facts.relations else 1

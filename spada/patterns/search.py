@@ -210,6 +210,9 @@ class _Search:
                 continue
             if figures.candidates + len(rows) > self.budget:
                 raise OverBudget
+            if sum(each.candidates for each in self.figures) + len(rows) > self.task.limits.candidates:
+                raise self._refusal(f"{self.task.limits.candidates:,} candidates", "candidates")
+            self.language.memory.check(f"searching level {figures.level.number}")
             counts = self.engine.count(rows, table.rows[parents], figures.minimum_count)
             frequent = counts >= figures.minimum_count
             figures.candidates += len(rows)

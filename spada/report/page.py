@@ -12,6 +12,7 @@ from typing import Any
 import jinja2
 from markupsafe import Markup
 
+from spada.audit import HEADINGS
 from spada.errors import counted
 from spada.report import data
 from spada.results.contents import Contents
@@ -42,6 +43,7 @@ def render_report(contents: Contents, matcher: Matcher) -> str:
     context = {
         "run": contents.record,
         "study": contents.study,
+        "audit_headings": HEADINGS,
         "question": next(iter(comments), ""),
         "headline": headline(contents) if contents.pattern_count else "No pattern is frequent.",
         "shown": [data.described(contents, row) for row in data.leading_rows(contents)],

@@ -22,9 +22,11 @@ from spada.patterns.rows import Indices
 from spada.results.goals import GoalReader, Logic
 from spada.study.model import MEASURES
 
-_TYPES = dict.fromkeys(["support", "confidence", "p_value", *MEASURES], pa.float64())
+_TYPES = dict.fromkeys(
+    ["support", "confidence", "p_value", "confidence_low", "confidence_high", *MEASURES], pa.float64()
+)
 _TYPES |= dict.fromkeys(
-    ["id", "level", "count", "antecedent_count", "left_count", "right_count", "table_n"], pa.int64()
+    ["id", "level", "count", "antecedent_count", "left_count", "right_count", "table_n", "unjudged"], pa.int64()
 )
 _TYPES |= dict.fromkeys(["pattern", "antecedent", "consequent", "reason", "left", "right"], pa.string())
 _TYPES["finding"] = pa.bool_()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from itertools import groupby
 from typing import Any
 
+from spada.errors import counted
 from spada.facts.model import Facts
 from spada.patterns.notation import VARIABLES
 from spada.results.goals import Literal, Logic
@@ -39,7 +41,16 @@ def sentence(facts: Facts, logic: Logic) -> str:
 
 
 def comparison(rule: dict[str, Any]) -> str:
-    """Say what a rule's lift compares. Over another variable than X, that is not the confidence."""
+    """Say what a rule's lift compares, and how far missing values could move its confidence."""
+    if not rule.get("unjudged"):
+        return _against(rule)
+    low, high = math.floor(100 * rule["confidence_low"] + 1e-9), math.ceil(100 * rule["confidence_high"] - 1e-9)
+    doubt = f"{counted(rule['unjudged'], 'object')} could not be judged for missing values"
+    return f"{_against(rule)} {doubt}; with them, the confidence is {low}% to {high}%.".strip()
+
+
+def _against(rule: dict[str, Any]) -> str:
+    """Over another variable than X, what the lift compares is not the confidence."""
     if not (n := rule["table_n"]):
         return ""
     left, both, overall = rule["table_antecedent"], rule["table_both"], rule["table_consequent"] / n

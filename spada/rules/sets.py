@@ -87,6 +87,7 @@ class Sets:
                 if len(needed) > room:
                     pending += np.array_split(part, 2)
                     continue
+                self.language.memory.check("judging the rules")
                 numbers, bitsets = self._find(type, needed, room)
                 places = np.zeros(len(rows), np.int64)
                 places[numbers] = np.arange(len(numbers))

@@ -66,6 +66,7 @@ def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Thread
                 found.append(np.column_stack([pattern, antecedent, consequents.add(rows[:, language.width :])]))
                 total += int((table.counts[antecedent] >= 0).sum())
             _check_number(total, task)
+            language.memory.check("making rules")
 
     # Narrowing one variable and not another leaves an antecedent that belongs to no level.
     uncounted = np.flatnonzero(table.counts < 0)

@@ -23,7 +23,7 @@ LEAST_COUNT = 20
 def choose_levels(language: Language, task: Task, engine: Engine, threads: Threads) -> Task:
     """Return the task with levels.
 
-    Each level gets the lowest support at which it takes at most `max candidates`, from 5% at level 1 and
+    Each level gets the lowest support at which it takes at most `max budget` candidates, from 5% at level 1 and
     2% below it. Then it gets the lowest confidence at which it has at most a quarter as many rules.
     Levels are added for as long as they have a frequent pattern.
     """
@@ -35,7 +35,7 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
         for support in (s for s in SUPPORTS if s >= max(least, LEAST_CHOSEN[number > 1])):
             deeper = replace(task, levels=(*task.levels, Level(number, support, confidence, task.goal.place)))
             try:
-                found = search(language, deeper, engine, threads, budget=task.limits.candidates)
+                found = search(language, deeper, engine, threads, budget=task.limits.budget)
                 break
             except OverBudget:
                 continue
@@ -45,10 +45,8 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
             break
         task, patterns = deeper, found
     if patterns is None:
-        hint = "Lower 'max literals' or 'max variables', or raise 'max candidates'."
-        raise SpadaError(
-            f"no support keeps the search within {task.limits.candidates:,} candidates", task.goal.place, hint
-        )
+        hint = "Lower 'max literals' or 'max variables', or raise 'max budget'."
+        raise SpadaError(f"no support keeps the search within {task.limits.budget:,} candidates", task.goal.place, hint)
     if confidence is None:
         return task
 
@@ -56,7 +54,7 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
     chosen = list(task.levels)
     for share in CONFIDENCES[1:]:
         strong = is_strong(rules, replace(task, levels=tuple(chosen)))
-        crowded = np.bincount(rules.level[strong], minlength=len(chosen) + 1) > task.limits.candidates // 4
+        crowded = np.bincount(rules.level[strong], minlength=len(chosen) + 1) > task.limits.budget // 4
         chosen = [replace(level, confidence=share) if crowded[level.number] else level for level in chosen]
     return replace(task, levels=tuple(chosen))
 

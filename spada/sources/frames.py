@@ -7,14 +7,15 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from spada.errors import SpadaError
 from spada.sources.columns import Column
+from spada.sources.layout import with_shared_style
+from spada.sources.records import Records
 from spada.study.model import Word
 
 
-def read_frame(frame: Any, name: Word) -> tuple[list[Column], NDArray[np.object_], str | None]:
+def read_frame(frame: Any, name: Word) -> Records:
     """Return the frame's columns, with its index if that has a name, and its geometries and CRS."""
     import pandas as pd
 
@@ -26,11 +27,14 @@ def read_frame(frame: Any, name: Word) -> tuple[list[Column], NDArray[np.object_
         if cells.dtype.name != "geometry":
             is_number = pd.api.types.is_numeric_dtype(cells)
             array = pa.array(cells if is_number else cells.astype("string"), from_pandas=True)
+            array = array if is_number else array.cast(pa.string())
             array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
             columns.append(Column(str(label), str(name), array))
-    if getattr(frame, "active_geometry_name", None) not in frame.columns:
-        return columns, np.full(len(frame), None), None
-    return columns, frame.geometry.to_numpy(), frame.crs and frame.crs.to_wkt()
+    records = Records(str(name), with_shared_style(columns), np.full(len(frame), None))
+    if getattr(frame, "active_geometry_name", None) in frame.columns:
+        records.geometries, records.crs = frame.geometry.to_numpy(), frame.crs
+    records.note_read("a DataFrame")
+    return records
 
 
 def frame_digest(frame: Any) -> str:

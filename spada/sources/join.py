@@ -2,71 +2,101 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
+from spada.audit import Entry
 from spada.errors import SpadaError, counted, some
-from spada.sources.columns import Column
+from spada.sources.columns import Column, Rows
+from spada.sources.lookup import positions
+from spada.sources.numerals import where
 from spada.study.model import Word
 
+_ROUNDED = r"^\d[.,]\d+[eE]\+?\d+$"
 
-def refuse_repeats(column: Column, keys: pa.Array, word: Word) -> None:
+
+def refuse_repeats(column: Column, keys: pa.Array, word: Word, remedy: str = "") -> None:
     """Raise an error with examples if a key occurs twice."""
-    if pc.count_distinct(keys).as_py() < len(keys) - keys.null_count:
-        tally = pc.value_counts(keys.drop_null())
-        repeated = tally.field("values").filter(pc.greater(tally.field("counts"), 1))
+    tally = pc.value_counts(keys.drop_null())
+    if len(repeated := tally.field("values").filter(pc.greater(tally.field("counts"), 1))):
         hint = "Each object needs an id of its own."
         if column.lines is not None:
-            lines = column.lines[pc.equal(keys, repeated[0]).fill_null(False).to_numpy(zero_copy_only=False)]
+            lines = map(column.line, np.flatnonzero(where(pc.equal(keys, repeated[0]))))
             hint = f"{repeated[0]} is on lines {some(lines)}. Each object can have one row."
         message = f"{column.file} has more than one row for {some(repeated)} in its column '{column.name}'"
-        raise SpadaError(message, word.place, hint)
+        raise SpadaError(message, word.place, _rounding(repeated) or f"{hint} {remedy}".strip())
 
 
-def match_rows(ids: pa.Array, key: Column, word: Word, layer_file: str) -> tuple[NDArray[np.int64], list[str]]:
-    """Return each id's row in the table, or -1, and notes on how the match went.
+def _rounding(keys: pa.Array) -> str:
+    is_rounded = len(keys) and re.match(_ROUNDED, str(keys[0]))
+    return "A spreadsheet has rounded these ids. Import the column as text, and save it again." if is_rounded else ""
 
-    Ids are text. Leading zeros and a trailing ".0", which spreadsheets drop and add, are
-    ignored only for keys that match nothing as written, and only where one object is meant.
+
+def match_rows(
+    ids: pa.Array, key: Column, word: Word, layer_file: str, *, may_be_partial: bool = True
+) -> tuple[Rows, Entry]:
+    """Return each id's row in the table, or -1, and how the match went. An id may be there many times.
+
+    Ids are text. What spreadsheets and offices do to them (see `bare_ids`) is ignored only for keys that match
+    nothing as written, and only where one object is meant.
     """
     keys = key.texts()
-    refuse_repeats(key, keys, word)
-    rows = _positions(ids, keys)
+    (rows, has_repeats), is_used = positions(ids, keys), np.zeros(len(keys) + 1, bool)
+    if has_repeats:
+        refuse_repeats(
+            key, keys, word, "For a long table, add 'pivot CATEGORY values COLUMN'; for a look-up, 'distinct'."
+        )
+    is_used[rows] = True
     repaired = 0
-    if (rows < 0).any():
-        spare = pc.if_else(pc.is_in(keys, ids), None, bare_ids(keys))
-        bare = bare_ids(ids)
-        guesses = np.where(rows < 0, _positions(bare, spare), -1)
-        meant = bare.filter(guesses >= 0)
-        for names, stripped, file in ((ids, bare, layer_file), (keys, bare_ids(keys), key.file)):
-            rivals = pc.is_in(stripped, meant)
-            if pc.sum(rivals, min_count=0).as_py() > pc.count_distinct(meant).as_py():
-                first = pc.mode(pc.index_in(stripped.filter(rivals), meant))[0]["mode"].as_py()
-                message = (
-                    f"the ids {some(names.filter(pc.equal(stripped, meant[first])))} of {file} differ only in zeros"
-                )
-                raise SpadaError(message, word.place, f"Write the ids in {key.file} as {layer_file} does.")
-        repaired = int((guesses >= 0).sum())
-        rows = np.maximum(rows, guesses)
-    matched = int((rows >= 0).sum())
-    if not matched:
-        hint = f"{layer_file} has ids such as {some(ids)}\n{key.file} has {some(keys.drop_null()) or 'no rows'}"
-        raise SpadaError(f"no value in the column '{key.name}' is an id of the layer", word.place, hint)
-    note = f"{Path(key.file).name}: joined to {matched:,} of {counted(len(ids), 'object')}"
+    if (rows < 0).any() and not is_used[:-1].all():
+        guesses = _despite_zeros(ids, rows < 0, keys, is_used[:-1], word, (layer_file, key.file))
+        repaired, rows, is_used[guesses] = int((guesses >= 0).sum()), np.maximum(rows, guesses), True
+    matched, spare = int((rows >= 0).sum()), keys.filter(~is_used[:-1]).drop_null()
+    lacking = ids.filter(rows < 0).drop_null()
+    if not matched or (2 * matched < len(ids) - ids.null_count and not may_be_partial):
+        hint = f"{layer_file} has ids such as {some(lacking)}\n{key.file} has {some(spare) or 'no other rows'}"
+        hint += (
+            f"\n{remedy}"
+            if (remedy := _rounding(spare))
+            else "\nIf it covers only some, add 'partial'." * bool(matched)
+        )
+        message = f"only {matched:,} of {counted(len(ids), 'object')} have a row in the column '{key.name}'"
+        raise SpadaError(
+            message if matched else f"no value in the column '{key.name}' is an id of the layer", word.place, hint
+        )
+    text = f"joined to {matched:,} of {counted(len(ids), 'object')}"
     if repaired:
-        note += f", {repaired:,} after restoring leading zeros or dropping '.0'"
-    if matched < len(ids):
-        note += f"; no row for {some(ids.filter(rows < 0))}"
-    if unused := len(keys) - keys.null_count - matched:
-        note += f"; {counted(unused, 'row')} left over"
-    return rows, [note] if repaired or unused or matched < len(ids) else []
+        text += f", {repaired:,} after restoring leading zeros or dropping '.0' or a prefix"
+    if len(lacking):
+        text += f"; no row for {some(lacking)}"
+    if left_over := len(spare) + keys.null_count:
+        text += f"; {counted(left_over, 'row')} left over ({some(spare) or 'with no key'})"
+    figures = {"objects": len(ids), "matched": matched, "repaired": repaired, "left_over": left_over}
+    return rows, Entry("keys", Path(key.file).name, text, not (repaired or left_over or matched < len(ids)), figures)
 
 
-def match_objects(ids: pa.Array, key: Column, word: Word, layer_file: str) -> NDArray[np.int64]:
+def _despite_zeros(
+    ids: pa.Array, is_open: np.ndarray, keys: pa.Array, is_used: np.ndarray, word: Word, files: tuple[str, str]
+) -> Rows:
+    open, spare = np.flatnonzero(is_open), np.flatnonzero(~is_used)
+    found = pc.index_in(bare := bare_ids(ids.take(open)), bare_ids(keys.take(spare)), skip_nulls=True)
+    meant = pc.unique(bare.filter(found.is_valid()))
+    for names, file in zip((pc.unique(ids), keys), files, strict=True) if len(meant) else ():
+        which = pc.index_in(bare_ids(names), meant, skip_nulls=True)
+        if len(which) - which.null_count > len(meant):
+            rivals = names.filter(pc.equal(which, pc.mode(which)[0]["mode"]))
+            hint = f"Write the ids in {files[1]} as {files[0]} does."
+            raise SpadaError(f"the ids {some(rivals)} of {file} differ only in zeros", word.place, hint)
+    guesses = np.full(len(ids), -1)
+    guesses[open] = np.append(spare, -1)[found.fill_null(-1).to_numpy()]
+    return guesses
+
+
+def match_objects(ids: pa.Array, key: Column, word: Word, layer_file: str) -> Rows:
     """Return the object that each row of a table names, or -1. Many rows may name one."""
     keys = key.texts().dictionary_encode()
     rows, _ = match_rows(ids, Column(key.name, key.file, keys.dictionary), word, layer_file)
@@ -75,10 +105,10 @@ def match_objects(ids: pa.Array, key: Column, word: Word, layer_file: str) -> ND
     return objects[keys.indices.fill_null(-1).to_numpy()]
 
 
-def _positions(wanted: pa.Array, keys: pa.Array) -> NDArray[np.int64]:
-    return pc.index_in(wanted, keys, skip_nulls=True).fill_null(-1).to_numpy().astype(np.int64)
-
-
 def bare_ids(ids: pa.Array) -> pa.Array:
-    """Return the ids as a spreadsheet would see them: without leading zeros or a trailing ".0"."""
-    return pc.replace_substring_regex(ids, r"^0*(\d+?)(\.0+)?$", r"\1")
+    """Return ids of digits without leading zeros, a trailing ".0", a guard against spreadsheets, or a US prefix.
+
+    >>> bare_ids(pa.array(["01001", "1001.0", '="01001"', "0500000US01001", "E01001"])).to_pylist()
+    ['1001', '1001', '1001', '1001', 'E01001']
+    """
+    return pc.replace_substring_regex(ids, r"^(?:'|=\"?|\d{3}[0-9A-Z]{4}US)?0*(\d+?)([.,]0{1,2})?\"?$", r"\1")

@@ -10,12 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from spada.errors import SpadaError, some
-from spada.sources.columns import Column
+from spada.errors import SpadaError, counted, some
+from spada.sources.columns import Column, take_all
 from spada.sources.files import read_file
 from spada.sources.join import match_rows, refuse_repeats
-from spada.sources.records import Records, dissolve, stack
-from spada.study.model import JoinStatement, Study, TypeStatement, Word
+from spada.sources.places import place
+from spada.sources.records import Records
+from spada.sources.reshaping import dissolve, distinct, pivot, stack
+from spada.study.model import File, JoinStatement, Study, TypeStatement, Word
 
 
 @dataclass
@@ -42,19 +44,22 @@ class Layer:
     def take_in(self, other: Records) -> None:
         """Keep for the audit what was read and noted of another file."""
         self.records.paths += other.paths
-        self.records.notes += other.notes
+        self.records.audit += other.audit
 
 
 def read_layer(study: Study, statement: TypeStatement) -> Layer:
     """`where` and `dissolve` come before the joins if they need only the layer's own columns, and else after."""
-    joins = [join for join in study.joins if join.type == statement.name]
+    joins = [each for each in study.joins if each.type == statement.name]
     parts, later = [], statement.files[0].where
     for file in statement.files:
-        records = read_file(study, file)
+        records = read_file(study, file, file.id)
         if not len(records):
-            raise SpadaError(f"{records.name} has no features", file.path.place)
-        if len(statement.files) > 1 or not joins or records.has([condition.column for condition in file.where]):
+            raise SpadaError(f"{records.name} has no rows", file.path.place)
+        is_own = records.has([condition.column for condition in file.where])
+        if is_own or len(statement.files) > 1 or not joins:
             records, later = records.where(file.where), ()
+        records = one_row_each(study, records, file, file.id)
+        place(records, file)
         parts.append(records)
     first, by = statement.files[0], statement.dissolve
     id = first.id
@@ -68,8 +73,11 @@ def read_layer(study: Study, statement: TypeStatement) -> Layer:
     if by and not later and not (id and joins and id != by) and (records.has([by]) or not joins):
         records, id, by = dissolve(records, by), by, None
     layer = identified(statement, records, id)
-    for join in joins:
-        _join(study, layer, join, has_ids=id is not None)
+    for each in joins:
+        if id is None and not each.own:
+            hint = f"Name its id column on line {statement.name.place.line}: id COLUMN"
+            raise SpadaError(f"the layer '{statement.name}' has no ids to join on", each.type.place, hint)
+        join(study, layer, each)
     if later:
         rows = layer.records.passing(later)
         layer = Layer(statement, layer.ids.take(rows), layer.records.take(rows))
@@ -82,27 +90,57 @@ def identified(statement: TypeStatement, records: Records, id: Word | None) -> L
         column = records.column(id)
         ids = column.categories() if id is statement.dissolve else column.texts()
         if ids.null_count and id is not statement.dissolve:
-            blank = np.flatnonzero(ids.is_null()) + 1
-            raise SpadaError(f"{records.name} has no '{id}' for feature {some(blank)}", id.place)
-        refuse_repeats(column, ids, id)
+            blank = (column.line(row) or row + 1 for row in np.flatnonzero(ids.is_null()))
+            where = "for feature" if column.lines is None else "on line"
+            raise SpadaError(f"{records.name} has no '{id}' {where} {some(blank)}", id.place)
     order = pc.sort_indices(ids).to_numpy().astype(np.int64)
+    if id is not None and pc.any(pc.equal((ordered := ids.take(order))[1:], ordered[:-1])).as_py():
+        refuse_repeats(column, ids, id, f"To unite the rows that share one, add: dissolve by {id}")
     if ids.null_count:
         nameless = np.flatnonzero(ids.is_null())
         geometries = records.geometries[nameless]
         order[-len(nameless) :] = nameless[np.lexsort([shapely.length(geometries), *shapely.bounds(geometries).T])]
         numbers = pa.array(np.arange(len(ids)) + 1).cast(pa.string())
         ids = pc.coalesce(ids, pc.binary_join_element_wise(f"{statement.name}_", numbers, ""))
-    return Layer(statement, ids.take(order), records.take(order))
+    records = records.take(order)
+    if id is None:
+        _note_copies(records)
+    return Layer(statement, ids.take(order), records)
 
 
-def _join(study: Study, layer: Layer, statement: JoinStatement, *, has_ids: bool) -> None:
+def _note_copies(records: Records) -> None:
+    """With no ids to tell them apart, rows that are alike in every cell would otherwise go unnoticed."""
+    bounds = np.nan_to_num(shapely.bounds(records.geometries), nan=np.inf)
+    rows, group = np.arange(len(records)), np.append(0, (bounds[1:] != bounds[:-1]).any(axis=1).cumsum())
+    for column in [*records.columns, None]:
+        group = np.unique(group, return_inverse=True)[1]
+        rows, group = (each[np.bincount(group)[group] > 1] for each in (rows, group))
+        if not len(rows):
+            return
+        if column is not None:
+            group = (
+                group * (len(rows) + 1) + column.take(rows).texts().dictionary_encode().indices.fill_null(-1).to_numpy()
+            )
+    copies = len(rows) - len(np.unique(group))
+    records.note("rows", f"kept {counted(copies, 'row')} that copy another exactly", copies=copies)
+
+
+def one_row_each(study: Study, records: Records, file: File, key: Word | None) -> Records:
+    if key and file.pivot:
+        return pivot(records, key, file.pivot, study)
+    return distinct(records, key) if key and file.distinct else records
+
+
+def join(study: Study, layer: Layer, statement: JoinStatement) -> None:
     """Add the table's columns to the layer. An object with no row has missing values."""
-    if not has_ids:
-        hint = f"Name its id column on line {layer.statement.name.place.line}: id COLUMN"
-        raise SpadaError(f"the layer '{statement.type}' has no ids to join on", statement.type.place, hint)
-    table = read_file(study, statement.file).where(statement.file.where)
+    file, ids = statement.file, layer.column(statement.own).texts() if statement.own else layer.ids
+    table = read_file(study, file, statement.key, ids)
+    if not len(table):
+        raise SpadaError(f"{table.name} has no rows", file.path.place)
+    table = one_row_each(study, table.where(file.where), file, statement.key)
     key = table.column(statement.key)
-    rows, notes = match_rows(layer.ids, key, statement.key, layer.statement.origin)
-    layer.records.columns += [column.take(rows) for column in table.columns if column is not key]
-    table.notes += notes
+    rows, entry = match_rows(ids, key, statement.key, layer.statement.origin, may_be_partial=file.partial)
+    for column in take_all([column for column in table.columns if column is not key], rows):
+        layer.columns.append(replace(column, name=f"{file.label}_{column.name}") if file.label else column)
+    table.audit.append(entry)
     layer.take_in(table)

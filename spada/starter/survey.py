@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from dataclasses import dataclass, field
 from pathlib import Path
+from zipfile import BadZipFile
 
 import numpy as np
 import pyarrow as pa
@@ -17,19 +17,23 @@ from pyproj import CRS
 
 from spada.errors import Place, SpadaError
 from spada.geometry.shapes import looks_projected
+from spada.sources import parquet, workbooks
+from spada.sources.access import check_file
 from spada.sources.columns import Column
+from spada.sources.features import layers_in
+from spada.sources.files import DELIMITED
 from spada.sources.join import bare_ids, match_rows
 from spada.sources.layers import Layer, read_layer
-from spada.sources.tables import TABLE_SUFFIXES, read_table
-from spada.study.model import File, Study, TypeStatement, Word
+from spada.study.model import File, Limits, Study, TypeStatement, Word
 from spada.text import require_file
 
 ID_NAME = re.compile(r"(^|[_ ])(id|fid|key)$|^id[_ ]|code|geoid|fips|[a-z]Id$|\dcd$", re.IGNORECASE)
+_TABLES = (*DELIMITED, *workbooks.SUFFIXES, *parquet.SUFFIXES, ".gz")
 _SIDECARS = (".dbf", ".shx", ".prj", ".cpg", ".sbn", ".sbx", ".qix", ".xml", ".qmd")
 _FILLER = {"generalised", "generalized", "resolution", "boundaries", "boundary", "data", "layer", "shp"}
 
 
-@dataclass
+@dataclass(eq=False)
 class Source:
     """A layer. `dimension` is 0, 1 or 2, or -1 with no geometry."""
 
@@ -39,7 +43,7 @@ class Source:
     name: str = ""
     id: Column | None = None
     assumed_crs: bool = False
-    joins: list[tuple[Path, str]] = field(default_factory=list)
+    joins: list[tuple[Source, str]] = field(default_factory=list)
 
 
 @dataclass
@@ -49,26 +53,26 @@ class Survey:
 
 
 def survey(paths: list[Path]) -> Survey:
-    found, tables = Survey([], []), {}
+    found, tables = Survey([], []), list[Source]()
     for given in paths:
         require_file(given)
         for path in sorted(given.iterdir()) if given.is_dir() and given.suffix != ".gdb" else [given]:
             if path.suffix.lower() in _SIDECARS and path.with_suffix(".shp").exists():
                 continue
             try:
-                if path.suffix.lower() in TABLE_SUFFIXES:
-                    tables[path] = read_table(path, Place(str(path)))
-                else:
-                    found.sources += _sources(path)
+                for source in _sources(path):
+                    (found.sources if source.dimension >= 0 else tables).append(source)
             except SpadaError as error:
                 found.skipped.append(f"{path.name}: {error.faults[0].message.rpartition(' as a layer: ')[2]}")
+    # A table with coordinates is still a table if it has a row for each object of a layer.
+    placed = [source for source in found.sources if source.path.suffix.lower() in _TABLES and not source.dimension]
+    layers = [source for source in found.sources if source not in placed]
+    found.sources = layers + [table for table in placed if not _join(table, layers)]
     if not found.sources and tables:
-        path = max(tables, key=lambda path: len(tables[path]))
-        found.sources += _sources(path)
-        del tables[path]
-    for path, columns in tables.items():
-        if not _join(path, columns, found.sources):
-            found.skipped.append(f"{path.name}: no column of it holds the ids of a layer, one to a row")
+        found.sources.append(tables.pop(max(range(len(tables)), key=lambda n: len(tables[n].layer.columns))))
+    for table in tables:
+        if not _join(table, found.sources):
+            found.skipped.append(f"{table.path.name}: no column of it holds the ids of a layer, one to a row")
     for source in found.sources:
         named = [column for column in _keys(source.layer.columns) if ID_NAME.search(column.name)]
         source.id = source.id or next(iter(named), None)
@@ -81,11 +85,12 @@ def _sources(path: Path) -> list[Source]:
         return Word.at(text, Place(str(path)))
 
     tables: list[Word | None] = [None]
-    if path.suffix.lower() not in TABLE_SUFFIXES:
+    if path.suffix.lower() not in _TABLES:
+        check_file(path, Place(str(path)), Limits().megabytes)
         try:
-            listed = [name for name, kind in pyogrio.list_layers(os.path.abspath(path)) if kind]
-        except pyogrio.errors.DataSourceError:
-            raise SpadaError("it is neither a layer nor a CSV table") from None
+            listed = list(layers_in(path))
+        except (pyogrio.errors.DataSourceError, BadZipFile):
+            raise SpadaError("it is neither a layer nor a table") from None
         if len(listed) > 1:
             tables = list(map(word, listed))
     sources = []
@@ -110,8 +115,9 @@ def _keys(columns: list[Column], *, blanks: bool = False) -> list[Column]:
     return keys
 
 
-def _join(path: Path, columns: list[Column], sources: list[Source]) -> bool:
+def _join(table: Source, sources: list[Source]) -> bool:
     """Join the table to the layer whose ids it matches best, if it has a row for most of that layer."""
+    path, columns = table.path, table.layer.columns
     keys = [(key, bare_ids(key.texts()).drop_null()) for key in _keys(columns, blanks=True)]
     options = []
     for source in sources:
@@ -128,7 +134,7 @@ def _join(path: Path, columns: list[Column], sources: list[Source]) -> bool:
     _, source, id, key = max(options, key=lambda option: option[0])
     rows, _ = match_rows(id.texts(), key, Word.at(key.name, Place(str(path))), source.path.name)
     source.id = id
-    source.joins.append((path, key.name))
+    source.joins.append((table, key.name))
     source.layer.records.columns += [column.take(rows) for column in columns if column is not key]
     return True
 

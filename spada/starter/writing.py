@@ -140,10 +140,10 @@ class _Starter:
     def _source(self, source: Source) -> Iterator[str]:
         line = f"layer {source.name} from {self._file(source.path)}"
         line += f" id {_column(source.id.name)}" if source.id else ""
-        line += f' table "{table}"' if (table := source.layer.statement.files[0].table) else ""
+        line += _table(source)
         yield line + (' crs "EPSG:4326"    # A guess: the file names no CRS.' if source.assumed_crs else "")
-        for path, key in source.joins:
-            yield f"join {source.name} with {self._file(path)} on {_column(key)}"
+        for joined, key in source.joins:
+            yield f"join {source.name} with {self._file(joined.path)}{_table(joined)} on {_column(key)}"
         if link := self.links.get(source.name):
             if columns := guesses.hierarchy(source):
                 yield f"hierarchy {source.name}: {' > '.join(map(_column, columns))}"
@@ -178,6 +178,10 @@ class _Starter:
                     f"% mean_around(X, Mean) :-\n%     mean_related({relation}, {numbers}, X, Mean).",
                 ]
         return "\n".join([*lines, ""])
+
+
+def _table(source: Source) -> str:
+    return f' table "{table}"' if (table := source.layer.statement.files[0].table) else ""
 
 
 def _column(name: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 from pathlib import Path
@@ -22,6 +23,8 @@ RESERVED = {
     2: {"counterexamples", "examples", "is_a", "kind_of", "open_study", "why", "why_not"},
 }
 
+_MEGABYTES = 2
+
 S = TypeVar("S")
 
 
@@ -30,7 +33,9 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
 
     Raises SpadaError when the text does not parse. Columns and files are checked when they are read.
     """
-    text = read_text(path) if text is None else text
+    if text is None and os.path.isfile(path) and path.stat().st_size > _MEGABYTES * 1e6:
+        raise SpadaError(f"{path} is larger than {_MEGABYTES} MB, and so is no study")
+    text = read_text(path, None, _MEGABYTES) if text is None else text
     statements = parse(text, str(path), faults)
     faults.stop_on_errors()
 
@@ -58,6 +63,7 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
         attributes=kept(model.AttributeStatement, lambda s: (s.name, s.type), names.check_attribute),
         relations=kept(model.RelationStatement, lambda s: (s.name, (s.source, s.target)), names.check_relation),
         backgrounds=kept(model.BackgroundStatement, lambda s: (s.file, ()), lambda s: None),
+        missing=tuple(s for s in statements if isinstance(s, model.MissingStatement)),
         concepts=kept(model.ConceptStatement, lambda s: (s.name, s.type), lambda s: names.check_layer(s.type, "ids")),
         boundaries=kept(model.BoundaryStatement, lambda s: (s.type, ()), names.check_boundary),
         predicates=frozenset(

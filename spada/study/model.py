@@ -58,7 +58,11 @@ class Condition:
 
 @dataclass(frozen=True)
 class File:
-    """A file of a layer or a table, with the clauses that say how to read it."""
+    """A file of a layer or a table, with the clauses that say how to read it.
+
+    `label` names one file of a layer, or starts the names of a joined table's columns. `pivot` is the columns of a
+    long table's categories, and then that of its values.
+    """
 
     path: Word
     id: Word | None = None
@@ -66,6 +70,14 @@ class File:
     crs: Word | None = None
     label: Word | None = None
     where: tuple[Condition, ...] = ()
+    encoding: Word | None = None
+    separator: str | None = None
+    decimal: Word | None = None
+    coordinates: tuple[Word, ...] = ()
+    wkt: Word | None = None
+    pivot: tuple[Word, ...] = ()
+    distinct: bool = False
+    partial: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,9 +95,20 @@ class TypeStatement:
 
 @dataclass(frozen=True)
 class JoinStatement:
+    """The table's `key` holds the layer's ids, or else the values of its `own` column."""
+
     type: Word
     file: File
     key: Word
+    own: Word | None = None
+
+
+@dataclass(frozen=True)
+class MissingStatement:
+    """Marks that stand for no value, in some columns or in all."""
+
+    marks: tuple[Word, ...]
+    columns: tuple[Word, ...]
 
 
 @dataclass(frozen=True)
@@ -109,13 +132,28 @@ class Container:
         return f"in {self.type}"
 
 
-Step = Word | Container
+@dataclass(frozen=True)
+class Alternatives:
+    """Two levels: the first of these columns that an object has a value in, and then that value."""
+
+    columns: tuple[Word, ...]
+
+    def __str__(self) -> str:
+        return " or ".join(self.columns)
+
+
+Step = Word | Container | Alternatives
+
+
+def step_columns(steps: Iterable[Step]) -> list[Word]:
+    return [c for s in steps for c in ([s] if isinstance(s, Word) else getattr(s, "columns", ()))]
 
 
 @dataclass(frozen=True)
 class HierarchyStatement:
     type: Word
     steps: tuple[Step, ...]
+    has_namesakes: bool = False
 
 
 @dataclass(frozen=True)
@@ -170,7 +208,7 @@ def layers_in(parts: Iterable[Expression | Step | None]) -> set[str]:
     for part in parts:
         if isinstance(part, Container):
             layers.add(str(part.type))
-        for measurement in () if isinstance(part, Container) else terms_of(part, Measurement):
+        for measurement in () if isinstance(part, Container | Alternatives) else terms_of(part, Measurement):
             layers |= {str(measurement.target), *layers_in([measurement.operand])} if measurement.target else set()
     return layers
 
@@ -217,6 +255,7 @@ class AttributeStatement:
     expression: Expression | None
     binning: Binning | None
     steps: tuple[Step, ...] = ()
+    least_denominator: float = 0
 
 
 @dataclass(frozen=True)
@@ -276,19 +315,25 @@ class Level:
 
 @dataclass(frozen=True)
 class Limits:
-    """The `max` settings. A run that passes one of those from `patterns` on is refused."""
+    """The `max` settings. A run that passes one of those from `candidates` on is refused.
+
+    Without `memory`, a run may take most of the machine's.
+    """
 
     literals: int = 4
     variables: int = 3
     consequent: int = 2
     findings: int = 20
-    candidates: int = 200_000
+    budget: int = 200_000
+    candidates: int = 100_000_000
     patterns: int = 5_000_000
     rules: int = 10_000_000
     skeletons: int = 50_000
     pairs: int = 30_000_000
     seconds: int = 15
     stack: int = 512
+    megabytes: int = 4000
+    memory: int = 0
 
 
 @dataclass(frozen=True)
@@ -390,6 +435,7 @@ class Study:
     task: Task | None = None
     concepts: tuple[ConceptStatement, ...] = ()
     boundaries: tuple[BoundaryStatement, ...] = ()
+    missing: tuple[MissingStatement, ...] = ()
     tolerance: float = TOLERANCE
     predicates: frozenset[str] = frozenset()  # All the names declared, even by a faulty statement.
     frames: Mapping[str, Any] = field(default_factory=dict)  # DataFrames that stand in for files.
@@ -404,6 +450,11 @@ class Study:
         files = [file for type in self.types for file in type.files] + [join.file for join in self.joins]
         files += [relation.table.file for relation in self.relations if relation.table]
         return files + [boundary.outer for boundary in self.boundaries if boundary.outer]
+
+    def missing_marks(self, column: str) -> tuple[str, ...]:
+        """Return the marks declared for a column, whose name is in lower case."""
+        own = (s for s in self.missing if not s.columns or column in (name.strip().casefold() for name in s.columns))
+        return tuple(mark.strip() for statement in own for mark in statement.marks)
 
     def locate(self, file: str) -> Path:
         """Return the path of a file that the study names. Either slash separates folders."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -17,17 +18,22 @@ from spada.study.syntax.objects import Objects
 from spada.study.syntax.relations import Relations
 from spada.study.syntax.task import Settings
 
-MOST_OPERATORS = 400  # In one statement. Expressions are evaluated by recursion.
+MOST_OPERATORS = 200  # In one statement. Expressions are evaluated by recursion.
+MOST_CHARACTERS = 100_000
 
+_TERMS = ("operation", "negation", "measurement")
 _WANTED = {
     "NAME": "a name",
     "STRING": "a text in quotes",
     "NUMBER": "a number",
     "$END": "the end of the line",
 }
-_CODE = re.compile(r"""(?:"[^"]*"|'[^']*'|[^#])*""")
+_CODE = re.compile(r"""(?:[^#"']+|"[^"]*"|'[^']*'|["'])*""")
 _GOES_ON = re.compile(r"([-,+*/>=(]|\b(and|or))$")
-_CARRIES_ON = re.compile(r"(where|and|or|dissolve|under|id|crs|on|as)\b")
+_CARRIES_ON = re.compile(
+    r"(where|and|or|dissolve|under|id|crs|on|as|"
+    r"encoding|separator|decimal|coordinates|wkt|pivot|distinct|partial|denominator)\b"
+)
 
 
 def parse(text: str, file: str, faults: Faults) -> list[Any]:
@@ -47,7 +53,11 @@ def _grammar() -> Lark:
 
 def _sources(text: str, file: str) -> Iterator[_Source]:
     lines = text.split("\n")
-    codes = [(number, code) for number, line in enumerate(lines) if (code := _CODE.findall(line)[0].strip())]
+    codes = [
+        (number, code)
+        for number, line in enumerate(lines)
+        if (code := _CODE.findall(line[:MOST_CHARACTERS])[0].strip())
+    ]
     first = None
     for (number, code), (_, following) in zip(codes, [*codes[1:], (0, "")], strict=False):
         first = number if first is None else first
@@ -61,8 +71,12 @@ class _Source(Objects, Attributes, Relations, Settings):
 
     def parse(self) -> Any:
         try:
-            tree = _grammar().parse("\n".join(self._lines))
-            if sum(1 for _ in tree.iter_subtrees()) > MOST_OPERATORS:
+            text = "\n".join(self._lines)
+            if text.count("(") > MOST_OPERATORS or len(text) > MOST_CHARACTERS:
+                limits = f"{MOST_CHARACTERS:,} characters and {MOST_OPERATORS} brackets"
+                raise SpadaError(f"a statement may have at most {limits}", replace(self._place(1, 1), text=""))
+            tree = _grammar().parse(text)
+            if sum(part.data in _TERMS for part in tree.iter_subtrees()) > MOST_OPERATORS:
                 raise SpadaError(f"a statement may have at most {MOST_OPERATORS} terms", self._place(1, 1))
             return self.transform(tree)
         except UnexpectedInput as error:

@@ -76,12 +76,21 @@ class Attributes(Words):
     def signed(self, minus: Token | None, token: Token) -> tuple[float, Token]:
         return -self.constant(token) if minus else float(self.constant(token)), token
 
-    def attribute(self, name: Word, type: Word, source: Any, binning: model.Binning | None) -> model.AttributeStatement:
-        if not isinstance(source, tuple | model.Container):
-            return model.AttributeStatement(name, type, source, binning)
+    def attribute(
+        self, name: Word, type: Word, source: Any, binning: model.Binning | None, least: float | None
+    ) -> model.AttributeStatement:
+        if least is not None and "/" not in (
+            model.expression_text(source) if isinstance(source, model.Operation) else ""
+        ):
+            raise SpadaError(f"'{name}' has no denominator", name.place)
+        if not isinstance(source, tuple | model.Container | model.Alternatives):
+            return model.AttributeStatement(name, type, source, binning, least_denominator=least or 0)
         if binning:
             raise SpadaError("containers, and columns that divide one another, cannot be binned", name.place)
         return model.AttributeStatement(name, type, None, None, source if isinstance(source, tuple) else (source,))
+
+    def least(self, number: Token) -> float:
+        return float(self.constant(number))
 
     def method(self, _in: Token, count: Token, method: Token, *_: Token) -> model.Classes:
         return model.Classes(method.value, self._whole(count, 2, MOST_CLASSES))

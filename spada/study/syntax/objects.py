@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -28,8 +29,8 @@ def with_clauses(file: File, clauses: Clauses) -> File:
 
 def without_ids(file: File) -> File:
     """Return a table's file, which cannot have the clauses that make objects."""
-    for word in filter(None, (file.id, file.label, file.crs)):
-        raise SpadaError("only a layer can have 'id', 'crs' and 'as'", word.place, "Remove this clause.")
+    for word in filter(None, (file.id, file.crs, file.wkt, *file.coordinates)):
+        raise SpadaError("only a layer can have ids and geometry of its own", word.place, "Remove this clause.")
     return file
 
 
@@ -38,12 +39,15 @@ class Objects(Words):
     type = model.TypeStatement
     background = model.BackgroundStatement
     container = model.Container
-    clauses = conditions = staticmethod(lambda *parts: parts)
+    concept = model.ConceptStatement
+    clauses = conditions = literals = staticmethod(lambda *parts: parts)
 
     def layer(self, name: Word, *parts: Any) -> model.TypeStatement:
         *files, dissolve = parts
         id = files[-1].id
         for file in files:
+            if (file.pivot or file.distinct) and not (file.id or id):
+                raise SpadaError("rows can be combined only by their ids", file.path.place, "Add: id COLUMN")
             if file.id and not id:
                 raise SpadaError("only some of the files have ids", file.id.place, "Name the id after the last file.")
         return model.TypeStatement(name, tuple(replace(file, id=file.id or id) for file in files), dissolve)
@@ -51,8 +55,17 @@ class Objects(Words):
     def file(self, path: Word, clauses: Clauses) -> File:
         return with_clauses(File(path), clauses)
 
-    def clause(self, keyword: Token, value: Any) -> tuple[Word, Any]:
-        return self.NAME(keyword), value
+    def clause(self, keyword: Token, *parts: Any) -> tuple[Word, Any]:
+        values = tuple(part for part in parts if not isinstance(part, Token))
+        if keyword in ("coordinates", "pivot"):
+            return self.NAME(keyword), values
+        if keyword == "decimal" and values[0] not in (".", ","):
+            raise SpadaError('the decimal mark is "." or ","', values[0].place)
+        if keyword == "separator":
+            if not re.fullmatch(r"\\t|[\t !#-~]", values[0]):
+                raise SpadaError('a separator is one character, or "\\t" for a tab', values[0].place)
+            return self.NAME(keyword), values[0].replace("\\t", "\t")
+        return self.NAME(keyword), values[0] if values else True
 
     def equality(self, token: Token) -> Token:
         return token
@@ -66,8 +79,17 @@ class Objects(Words):
                     raise SpadaError(f"'{comparison}' takes one number", value.place)
         return model.Condition(column, comparison.value, values)
 
-    def join(self, type: Word, file: File, key: Word, clauses: Clauses) -> model.JoinStatement:
-        return model.JoinStatement(type, without_ids(with_clauses(file, clauses)), key)
+    def join(self, type: Word, file: File, key: Word, own: Word | None, clauses: Clauses) -> model.JoinStatement:
+        return model.JoinStatement(type, without_ids(with_clauses(file, clauses)), key, own)
+
+    def missing(self, marks: tuple[Word, ...], columns: tuple[Word, ...] | None) -> model.MissingStatement:
+        return model.MissingStatement(marks, columns or ())
+
+    def alternatives(self, *columns: Word) -> model.Alternatives:
+        return model.Alternatives(columns)
+
+    def namesakes(self, *_: Token) -> bool:
+        return True
 
     def width_column(self, column: Word, unit: Word) -> tuple[float, Word]:
         return self._unit(unit), column
@@ -77,8 +99,5 @@ class Objects(Words):
             return model.BoundaryStatement(type, outer=width)
         return model.BoundaryStatement(type, *(width if isinstance(width, tuple) else (width, None)))
 
-    def hierarchy(self, type: Word, *steps: model.Step) -> model.HierarchyStatement:
-        return model.HierarchyStatement(type, steps)
-
-    def concept(self, name: Word, type: Word, *members: Word) -> model.ConceptStatement:
-        return model.ConceptStatement(name, type, members)
+    def hierarchy(self, type: Word, *parts: Any) -> model.HierarchyStatement:
+        return model.HierarchyStatement(type, parts[:-1], bool(parts[-1]))

@@ -1,0 +1,74 @@
+"""How far missing values could move a rule's confidence."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+
+from spada.engines.bitset import BitsetEngine
+from spada.facts.model import Attribute, distinct_pairs
+from spada.kernels import Threads
+from spada.patterns.language import Bitsets, Language, covers
+from spada.patterns.rows import SHIFT, Indices, Rows
+from spada.patterns.vocabulary import Vocabulary
+from spada.rules.measures import Floats
+from spada.rules.model import Rules
+
+DOUBTS = ("unjudged", "confidence_low", "confidence_high")
+
+_BYTES_AT_ONCE = 50_000_000
+
+
+def doubts(rules: Rules, chosen: Indices, threads: Threads) -> dict[str, Floats]:
+    """Return the DOUBTS of the chosen rules, and NaN for the others.
+
+    An object is unjudged if some values in the gaps would change whether it matches the antecedent or the rule.
+    Each is given its worst or its best case on its own, so where objects share a neighbour with a gap, the bounds
+    can be wider than any one filling would make them.
+    """
+    language, vocabulary, table = rules.language, rules.language.vocabulary, rules.patterns.table
+    found = np.full((3, len(rules)), np.nan)
+    found[0, chosen], found[1:, chosen] = 0, rules.confidence[chosen]
+    has_gaps = np.array([len(a.known) < len(language.facts.types[a.type]) for a in language.facts.attributes] + [False])
+    tests = language.tests(table.rows[rules.pattern[chosen]])
+    chosen = chosen[has_gaps[vocabulary.attribute[tests]].any(axis=1)]
+    if len(chosen):
+        hopeful = language.on(replace(language.facts, attributes=_filled(vocabulary, np.unique(tests))))
+        hopeful.vocabulary = Vocabulary(hopeful.facts)
+        surely, perhaps = BitsetEngine(language, threads), BitsetEngine(hopeful, threads)
+        objects = len(vocabulary.types[vocabulary.key_type])
+        for part in np.array_split(chosen, min(len(chosen), 1 + len(chosen) * objects // _BYTES_AT_ONCE)):
+            antecedents, patterns = table.rows[rules.antecedent[part]], table.rows[rules.pattern[part]]
+            covered, examples = covers(surely, antecedents), covers(surely, patterns)
+            may_be_covered, may_be_examples = covers(perhaps, antecedents), covers(perhaps, patterns)
+            # Such an object is an example as soon as its own values match the antecedent.
+            safe = covers(surely, _without_own_values(language, patterns, antecedents))
+            found[0, part] = _sizes(may_be_covered & ~covered | may_be_examples & ~examples)
+            found[1, part] = _sizes(examples) / (_sizes(examples) + _sizes(may_be_covered & ~safe))
+            found[2, part] = _sizes(may_be_examples) / _sizes(may_be_examples | covered)
+    return dict(zip(DOUBTS, found, strict=True))
+
+
+def _sizes(sets: Bitsets) -> Floats:
+    return np.bitwise_count(sets).sum(axis=1, dtype=float)
+
+
+def _filled(vocabulary: Vocabulary, tests: Rows) -> tuple[Attribute, ...]:
+    """Return the attributes with each gap passing all of the `tests`."""
+    filled = []
+    for number, attribute in enumerate(vocabulary.facts.attributes):
+        values = tests[vocabulary.attribute[tests] == number] - vocabulary.value_test(number, 0)
+        gaps = np.delete(np.arange(len(vocabulary.facts.types[attribute.type])), attribute.known)
+        added = np.column_stack([gaps.repeat(len(values)), np.tile(values, len(gaps))])
+        filled.append(
+            replace(attribute, pairs=distinct_pairs(np.vstack([attribute.pairs, added]))) if len(added) else attribute
+        )
+    return tuple(filled)
+
+
+def _without_own_values(language: Language, patterns: Rows, antecedents: Rows) -> Rows:
+    rows = patterns.copy()
+    items = language.items(rows)
+    items[(items >> SHIFT == 0) & (items[:, :, None] == language.items(antecedents)[:, None]).any(axis=2)] = -1
+    return language.canonical(rows)
