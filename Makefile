@@ -3,7 +3,7 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
-.PHONY: demo test lint bench picture setup swipl chromium
+.PHONY: demo test lint bench picture setup swipl chromium postgis
 
 demo: setup
 	$(BIN)/python examples/demo.py
@@ -19,6 +19,7 @@ lint: setup
 # DATA is the folder of public data sets that docs/performance.md describes.
 bench: setup
 	$(BIN)/pip install -q -e '.[bench]'
+	$(BIN)/pip install -q --no-deps pysubgroup  # It asks for an older NumPy than it needs.
 	$(BIN)/python -m benchmarks $(DATA)
 
 # The pictures in the README and the manual.
@@ -29,6 +30,10 @@ picture: setup
 # The tests of the report skip without it.
 chromium:
 	@command -v chromium >/dev/null || { $(APT) chromium; }
+
+# The tests of PostGIS start a server of their own, and skip without it.
+postgis:
+	@ls /usr/share/postgresql/*/extension/postgis.control >/dev/null 2>&1 || { $(APT) postgresql postgresql-postgis; }
 
 setup: swipl .venv/installed .venv/compiled
 

@@ -3,7 +3,19 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-NAMES = ["mining", "judging", "report", "shell", "tables", "relations", "refinement", "scale", "calibration", "engines"]
+NAMES = [
+    "mining",
+    "judging",
+    "report",
+    "shell",
+    "tables",
+    "subgroups",
+    "relations",
+    "refinement",
+    "scale",
+    "calibration",
+    "engines",
+]
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("data", type=Path, help="the folder that holds the public data sets")

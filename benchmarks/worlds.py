@@ -52,7 +52,8 @@ def standard(values: np.ndarray) -> np.ndarray:
     return (values - values.mean(axis=0)) / values.std(axis=0)
 
 
-def write_world(kind: Kind, seed: int, folder: Path) -> Path:
+def write_world(kind: Kind, seed: int, folder: Path, task: str = "") -> Path:
+    """`task` takes the place of mining rules. The columns t1 to t6 are a series whose slope is that of b."""
     chance = np.random.default_rng(seed)
     zones = zones_of(kind, chance)
     centres = shapely.get_coordinates(shapely.centroid(zones))
@@ -96,6 +97,9 @@ def write_world(kind: Kind, seed: int, folder: Path) -> Path:
         seats = centres[chance.choice(len(centres), 5)]
         districts = np.linalg.norm(centres[:, None] - seats, axis=2).argmin(axis=1)
         columns = {"code": ids, "district": [f"d{n}" for n in districts], **dict(zip(NAMES, values.T, strict=True))}
+        if "trend" in task:
+            columns |= {f"t{n}": n * values[:, 1] + noise for n, noise in enumerate(smooth(6, kind.smoothness).T, 1)}
+            lines.remove("attribute b(zone) = b in 3 quantiles")
         geopandas.GeoDataFrame(columns, geometry=zones, crs=3067).to_file(folder / "zones.fgb")
         lines += ['layer zone from "zones.fgb" id code', "relation next_to(zone, zone) = adjacent"]
         lines += ["hierarchy zone: district"] * (kind.levels > 1)
@@ -105,7 +109,7 @@ def write_world(kind: Kind, seed: int, folder: Path) -> Path:
         lines += ['layer road from "roads.fgb"', "hierarchy road: class", "attribute toll(road) = toll"]
         lines += ["relation crosses(zone, road) = intersects"]
     # Low thresholds give chance the most rules to work with.
-    lines += ["mine rules about zone", f"max variables {kind.variables}"]
+    lines += [f"mine {'subgroups' if task else 'rules'} about zone", task, f"max variables {kind.variables}"]
     lines += [f"level {n + 1} support 5% confidence 40%" for n in range(kind.levels)]
     (folder / "study.spada").write_text("\n".join(lines))
     return folder / "study.spada"

@@ -15,7 +15,7 @@
 :- reexport(shell/commands).
 :- reexport(shell/help, [help/0, help/1]).
 :- reexport(shell/missing).
-:- reexport(shell/results, [rule/9, unjudged/4, verdict/4]).
+:- reexport(shell/results, [rule/9, subgroup/8, unjudged/4, verdict/4]).
 :- reexport(shell/why).
 
 /** <module> A study at the toplevel

@@ -6,13 +6,18 @@ from typing import TYPE_CHECKING, Any
 from spada.errors import SpadaError
 
 if TYPE_CHECKING:
+    from spada.flat import subgroups
     from spada.pipeline import mine
     from spada.result import Result, RuleSet, load
 
-__all__ = ["Result", "RuleSet", "SpadaError", "load", "mine"]
+__all__ = ["Result", "RuleSet", "SpadaError", "load", "mine", "subgroups"]
 __version__ = "0.1.0"
 
-_HOMES = {"mine": "spada.pipeline", **dict.fromkeys(["Result", "RuleSet", "load"], "spada.result")}
+_HOMES = {
+    "mine": "spada.pipeline",
+    "subgroups": "spada.flat",
+    **dict.fromkeys(["Result", "RuleSet", "load"], "spada.result"),
+}
 
 
 def __getattr__(name: str) -> Any:

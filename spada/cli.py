@@ -61,23 +61,26 @@ def _parser() -> argparse.ArgumentParser:
             sub.add_argument("--trust", action="store_true", help="run the rule files outside the sandbox")
         return sub
 
-    mine = command(_mine, "mine", "find a study's patterns and rules")
+    mine = command(_mine, "mine", "find a study's patterns, rules or subgroups")
     mine.add_argument("--out", type=Path, metavar="DIR", help="the result folder (default: STUDY's name + -results)")
     mine.add_argument("--engine", choices=("bitset", "prolog"), default="bitset", help="what counts the candidates")
     mine.add_argument("--jobs", type=_positive, metavar="N", help="threads to use (default: one for each core)")
     mine.add_argument(
         "--report",
         action=argparse.BooleanOptionalAction,
-        help="write report.html and findings.gpkg (default: for rules)",
+        help="write report.html and findings.gpkg (default: unless the study mines patterns)",
     )
     mine.add_argument(
         "--all-facts", action="store_true", help="find every pair of each geometric relation, needed or not"
     )
     report = command(_report, "report", "write a result folder's report.html and findings.gpkg anew", study="")
     export = command(_export, "export", "write one rule's objects or its map", study="")
-    for sub in (report, export):
+    sql = command(_sql, "sql", "print one rule or subgroup as a query for PostGIS", study="")
+    for sub in (report, export, sql):
         sub.add_argument("folder", type=Path, metavar="DIR")
-    export.add_argument("--rule", type=_positive, required=True, metavar="ID")
+    sql.add_argument("id", type=_positive, metavar="ID")
+    sql.add_argument("--counts", action="store_true", help="select the counts, and not the objects")
+    export.add_argument("--rule", "--subgroup", type=_positive, required=True, metavar="ID")
     export.add_argument(
         "--out", type=Path, metavar="FILE", help="a .gpkg, .geojson, .png or .svg (default: rule-ID.gpkg)"
     )
@@ -135,6 +138,10 @@ def _export(options: argparse.Namespace) -> None:
     path = options.out or Path(f"rule-{options.rule}.gpkg")
     spada.load(options.folder).export(options.rule, path, overwrite=options.force)
     print(f"Wrote {path}.")
+
+
+def _sql(options: argparse.Namespace) -> None:
+    print(spada.load(options.folder).sql(options.id, counts=options.counts))
 
 
 def _prepare(options: argparse.Namespace) -> Prepared:

@@ -2,28 +2,32 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from spada.audit import Entry
 from spada.background.answers import add_background, refuse_built_in_names
 from spada.background.files import Background, RuleFile
 from spada.background.session import Session
-from spada.errors import Fault, Faults, SpadaError, nearest
+from spada.errors import Fault, Faults, SpadaError, counted, nearest
 from spada.facts import review
 from spada.facts.extract import Extraction, extract
-from spada.facts.model import Facts
+from spada.facts.model import Facts, Reference
 from spada.facts.progressive import brought_up_to_date, completed, refined
 from spada.geometry.relations import is_among
 from spada.kernels import Threads
 from spada.memory import Memory
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
+from spada.sources.database import Databases
 from spada.study.check import read_study
-from spada.study.model import Study, Task
+from spada.study.model import Quest, Study, Task
+from spada.study.quest import HAS_TARGET
 
 
 @dataclass(frozen=True)
@@ -56,28 +60,26 @@ class Prepared:
         return replace(self, facts=completed(self.facts, self.extraction.estimates, relations))
 
 
-def prepare(
-    path: Path,
-    session: Session,
-    *,
-    trust: bool,
-    text: str | None = None,
-    frames: Mapping[str, Any] | None = None,
-    threads: Threads | None = None,
-    all_facts: bool = True,
+def prepare(path: Path, session: Session, *, trust: bool, all_facts: bool = True) -> Prepared:
+    faults = Faults()
+    with Threads() as threads, Databases() as databases:
+        study = replace(read_study(path, faults), databases=databases)
+        return prepare_study(study, faults, session, threads, trust=trust, all_facts=all_facts)
+
+
+def prepare_study(
+    study: Study, faults: Faults, session: Session, threads: Threads, *, trust: bool, all_facts: bool
 ) -> Prepared:
-    """Read everything that the study names, or raise a SpadaError that lists every fault found.
+    """Read everything that the study names, or raise a SpadaError that lists every fault found, and those given.
 
     Without `all_facts`, geometric relations get only the pairs that the background or the search can use.
     """
-    faults = Faults()
-    study = replace(read_study(path, faults, text), frames=frames or {})
     named = [file.path for file in study.files]
     for name in study.frames:
         if name not in named:
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
-    extraction = extract(study, faults, threads or Threads(), memory)
+    extraction = extract(study, faults, threads, memory)
     background = Background(study, session, faults, trust=trust)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
@@ -101,6 +103,8 @@ def prepare(
         with faults.gathering():
             _check_levels(study, facts)
     faults.stop_on_errors()
+    if study.task and study.task.quest:
+        facts = _with_known_targets(study.task.quest, facts, extraction.audit)
     if study.task and study.task.clauses:
         _check_selectors(study.task, facts, faults)
     if study.task and not all(relation.is_complete for relation in facts.relations):
@@ -108,7 +112,7 @@ def prepare(
     memory.check("finding the facts")
     review.warn_of_empty_facts(study, facts, faults)
     review.warn_of_flags(study, facts, faults)
-    files, calls = tuple(background.files.values()), background.ask("dependencies")
+    files, calls = tuple(background.files.values()), background.ask("dependencies") if background.files else []
     return Prepared(study, facts, extraction, files, calls, tuple(faults.warnings), memory)
 
 
@@ -127,6 +131,23 @@ def _in_hierarchies(study: Study, facts: Facts) -> Facts:
                 relation, parent=above, symmetric=relation.symmetric and relations[above].symmetric
             )
     return replace(facts, relations=tuple(relations))
+
+
+def _with_known_targets(quest: Quest, facts: Facts, audit: list[Entry]) -> Facts:
+    """Leave out the reference objects that lack the target or the weight. Goals then say has_target(X)."""
+    assert facts.reference is not None
+    type, objects = facts.reference.type, facts.reference.objects
+    is_known = np.ones(len(facts.types[type]), bool)
+    for attribute in facts.attributes:
+        if attribute.type == type and attribute.name in (quest.attribute, quest.weight):
+            is_known &= np.bincount(attribute.known, minlength=len(is_known)) > 0
+    if not (lacking := int((~is_known[objects]).sum())):
+        return facts
+    if lacking == len(objects):
+        raise SpadaError("the target is missing for every reference object", quest.place)
+    text = f"left out {counted(lacking, 'reference object')} with no value{' or no weight' * bool(quest.weight)}"
+    audit.append(Entry("missing", "the target", text, figures={"left_out": lacking}))
+    return replace(facts, reference=Reference(type, HAS_TARGET, objects[is_known[objects]]))
 
 
 def _check_selectors(task: Task, facts: Facts, faults: Faults) -> None:

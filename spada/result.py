@@ -20,6 +20,8 @@ from spada.results.contents import Contents
 from spada.results.goals import Literal
 from spada.results.objects import as_table, rule_columns
 from spada.results.outcomes import Matcher
+from spada.results.sql import as_sql
+from spada.results.wording import statuses
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,13 +31,17 @@ PathLike = str | os.PathLike[str]
 
 
 class RuleSet:
-    """Some of a run's rules. Each keeps its id, which is how the methods take a rule."""
+    """Some of a run's rules, or of its subgroups. Each keeps its id, which is how the methods take a rule."""
 
     def __init__(self, contents: Contents, ids: Indices) -> None:
         self._contents, self._ids = contents, ids
 
     def __len__(self) -> int:
         return len(self._ids)
+
+    @property
+    def _noun(self) -> str:
+        return "subgroup" if self._contents.noun == "subgroup" else "rule"
 
     @cached_property
     def _rules(self) -> pd.DataFrame:
@@ -82,8 +88,7 @@ class RuleSet:
         for side, name in (("antecedent", antecedent), ("consequent", consequent)):
             if name is not None:
                 self._check_name(str(name))
-                pairs = zip(rules.antecedent[kept], rules.consequent[kept], strict=True)
-                logics = (self._contents.logic({"antecedent": a, "consequent": c}) for a, c in pairs)
+                logics = map(self._contents.logic, rules[kept].to_dict("records"))
                 kept[kept] = [any(str(name) in self._names(li) for li in getattr(logic, side)) for logic in logics]
         return RuleSet(self._contents, self._ids[kept])
 
@@ -114,7 +119,7 @@ class RuleSet:
 
     def _first(self, most: int) -> tuple[str, list[dict[str, Any]]]:
         rows = self._contents.rule_rows(self._ids[:most])
-        return f"Showing {len(rows)} of {counted(len(self), 'rule')}.", rows
+        return f"Showing {len(rows)} of {counted(len(self), self._noun)}.", rows
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -123,7 +128,8 @@ class RuleSet:
     def explain(self, rule: int) -> pd.DataFrame:
         """Return each reference object's status under a rule, its values, and the objects and facts of one match."""
         logic = self._contents.logic(self._contents.rule_rows([rule])[0])
-        return as_table(rule_columns(self._contents.facts, logic, self._matcher.outcomes(logic))).to_pandas()
+        outcomes, names = self._matcher.outcomes(logic), statuses(self._contents)
+        return as_table(rule_columns(self._contents.facts, logic, outcomes, names)).to_pandas()
 
     def plot(self, rule: int, axes: Axes | None = None) -> Axes:
         """Draw a rule's map with matplotlib, on `axes` or a new figure."""
@@ -141,6 +147,10 @@ class RuleSet:
 
         export_rule(self._contents, self._matcher, rule, Path(path), overwrite=overwrite)
 
+    def sql(self, rule: int, *, counts: bool = False) -> str:
+        """Return a rule or a subgroup as a PostgreSQL query for its objects or, if asked, for its counts."""
+        return as_sql(self._contents, rule, counts=counts)
+
     def _display(self) -> tuple[str, list[dict[str, Any]]]:
         return self._first(20)
 
@@ -150,20 +160,31 @@ class RuleSet:
         return notebook_display(self._contents, *self._display())
 
     def __repr__(self) -> str:
-        return f"<{counted(len(self), 'rule')} of {self._contents.record['study']}>"
+        return f"<{counted(len(self), self._noun)} of {self._contents.record['study']}>"
 
 
 class Result(RuleSet):
     """All that one run found."""
 
-    def __init__(self, contents: Contents, write: Callable[[Path], None]) -> None:
+    def __init__(
+        self, contents: Contents, write: Callable[[Path], None], hashes: Callable[[], Any] | None = None
+    ) -> None:
         super().__init__(contents, np.arange(len(contents.index)) + 1)
-        self._write = write
+        self._write, self._hashes = write, hashes
 
     @property
     def run(self) -> dict[str, Any]:
         """The content of run.json."""
+        if self._contents.record["inputs"] is None and self._hashes:
+            self._contents.record["inputs"] = self._hashes()
         return self._contents.record
+
+    @property
+    def subgroups(self) -> pd.DataFrame:
+        """The best subgroups, with the columns of subgroups.csv. `findings` has the distinct ones beyond them too."""
+        if "target" not in self._contents.record:
+            raise SpadaError("this run sought no subgroups", hint="Write 'mine subgroups' in the study.")
+        return self.rules[: self._contents.record["target"]["top"]]
 
     @cached_property
     def patterns(self) -> pd.DataFrame:
@@ -181,10 +202,10 @@ class Result(RuleSet):
         return screen.summary(self._contents, width) if most is None else super().inspect(most, width=width)
 
     def save(self, folder: PathLike, *, report: bool | None = None) -> None:
-        """Write the result folder, whole or not at all. Unless told, only `mine rules` gets a report."""
+        """Write the result folder, whole or not at all. Unless told, `mine patterns` gets no report."""
         with drafting(Path(folder), self.run) as draft, ThreadPoolExecutor(1) as other:
             tables = other.submit(self._write, draft)
-            if self.run["mine"] == "rules" if report is None else report:
+            if self.run["mine"] != "patterns" if report is None else report:
                 self.write_report(draft)
             tables.result()
 
@@ -207,8 +228,8 @@ class Result(RuleSet):
         return screen.headline(self._contents), screen.shown_rows(self._contents)
 
     def __repr__(self) -> str:
-        counts = f"{counted(self._contents.pattern_count, 'pattern')}, {counted(len(self), 'rule')}"
-        return f"<result of {self.run['study']}: {counts}>"
+        patterns = f"{counted(self._contents.pattern_count, 'pattern')}, " * (self._noun == "rule")
+        return f"<result of {self._contents.record['study']}: {patterns}{counted(len(self), self._noun)}>"
 
 
 def load(folder: PathLike) -> Result:

@@ -23,12 +23,15 @@ ORDER = [
         "engines",
         "rules",
         "findings",
+        "deviations",
         "preparation",
         "outputs",
         "results",
         "report",
         "result",
+        "mining",
         "pipeline",
+        "flat",
         "shell",
         "starter",
         "cli",
@@ -53,4 +56,4 @@ def test_each_part_imports_only_from_earlier_ones():
 def test_only_the_background_talks_to_pyswip_and_mining_knows_no_geometry():
     assert {part for part, module in imports() if module == "pyswip"} == {"background"}
     spatial = {part for part, module in imports() if module.split(".")[0] in ("shapely", "pyogrio", "pyproj")}
-    assert not spatial & {"patterns", "engines", "rules", "findings"}
+    assert not spatial & {"patterns", "engines", "rules", "findings", "deviations"}

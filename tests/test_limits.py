@@ -202,7 +202,7 @@ spada.cli.run()
     ("module", "function", "afterwards", "number"),
     [
         ("spada.preparation", "add_background", True, signal.SIGKILL),
-        ("spada.pipeline", "judge", False, signal.SIGKILL),
+        ("spada.mining", "judge", False, signal.SIGKILL),
         ("spada.outputs.folder", "write_store", True, signal.SIGKILL),
         ("spada.report.page", "render_report", False, signal.SIGINT),
         ("spada.outputs.placement", "exchange", False, signal.SIGKILL),

@@ -14,7 +14,7 @@ from conftest import ROOT, SHARED, SPADA, needs_shared, quiet, run, swipl
 
 import spada
 from benchmarks.common import real_study
-from spada.outputs import folder as folder_module
+from spada.outputs import rules as rules_module
 
 TOWNS = ROOT / "examples/towns/study.spada"
 
@@ -101,7 +101,7 @@ def test_full_disk_leaves_the_earlier_result_whole(tmp_path, monkeypatch):
 
     spada.mine(TOWNS, out=tmp_path / "o")
     before = (tmp_path / "o/run.json").read_text()
-    monkeypatch.setattr(folder_module, "_rule_facts", full)
+    monkeypatch.setattr(rules_module, "_rule_facts", full)
     with pytest.raises(spada.SpadaError, match="No space left"):
         spada.mine(TOWNS, out=tmp_path / "o")
     assert (tmp_path / "o/run.json").read_text() == before and os.listdir(tmp_path) == ["o"]

@@ -1,6 +1,7 @@
 :- module(spada_commands,
           [ rules/0,
             rules/1,                    % +Filter
+            subgroups/0,
             show/1,                     % +Rule
             evaluate/1,                 % +Rule
             evaluate/3,                 % +Rule, -Count, -AntecedentCount
@@ -34,6 +35,10 @@ help.pl has what each command tells the user. All write to standard output.
 %!  rules(+Filter) is det.
 
 rules :-
+    schema(task(subgroups, _, _)),
+    !,
+    subgroups.
+rules :-
     need_results,
     schema(mined(_, Total, Shown)),
     length(Shown, Count),
@@ -59,6 +64,18 @@ rules(Filter) :-
     ->  format("1 rule matches.~n")
     ;   format("~D rules match.~n", [Total])
     ).
+
+%!  subgroups is det.
+
+subgroups :-
+    (   schema(task(subgroups, _, _))
+    ->  need_results
+    ;   complain("The study seeks no subgroups.", [])
+    ),
+    schema(mined(_, Total, Shown)),
+    length(Shown, Count),
+    write_rules(Shown),
+    format("~D of ~D subgroups are shown: the most distinct. subgroup/8 has them all.~n", [Count, Total]).
 
 write_rules(Ids) :-
     forall(( member(Id, Ids), mined_rule(Id, Rule) ),

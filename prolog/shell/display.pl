@@ -8,7 +8,7 @@
             value_note/2                % +Literal, -Text
           ]).
 :- set_module(base(system)).
-:- use_module(library(apply), [exclude/3, foldl/4, maplist/2, maplist/3]).
+:- use_module(library(apply), [exclude/3, foldl/4, foldl/5, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../matching', [among/2]).
 :- use_module(results).
@@ -140,8 +140,22 @@ write_next(Indent, Text, Column0, Column) :-
 
 %!  write_heading(+Id) is det.
 %
-%   Write the figures that the run gave rule Id.
+%   Write the figures that the run gave the rule or subgroup Id.
 
+write_heading(Id) :-
+    subgroup(Id, Level, Description, Target, Count, Quality, Value, Overall),
+    !,
+    format("Subgroup ~d (level ~d): count ~D, quality ~4g, value ~4g against ~4g overall~n",
+           [Id, Level, Count, Quality, Value, Overall]),
+    (   Target = (_, _)
+    ->  term_variables(Description, [Key|_]),
+        term_variables(Target, Variables),
+        exclude(==(Key), Variables, Others),
+        foldl(letter, Others, Names, ['Y', 'Z', 'W', 'V', 'U'], _),
+        format("  Its partner is ~W~n",
+               [Target, [quoted(true), spacing(next_argument), variable_names(['X'=Key|Names])]])
+    ;   true
+    ).
 write_heading(Id) :-
     once(rule(Id, Level, _, _, Count, Covered, Support, _, Lift)),
     percent(Count, Covered, Confidence),
@@ -152,6 +166,8 @@ write_heading(Id) :-
     ;   true
     ),
     nl.
+
+letter(Variable, Name=Variable, [Name|Names], Names).
 
 %!  percent(+Part, +Whole, -Text:string) is det.
 

@@ -19,7 +19,8 @@ banner([Title, "  rules.  rules(Filter).  show(Rule).  evaluate(Rule).  examples
     partial_notice(Notice),
     schema(study(Name)),
     (   schema(mined(_, Rules, _))
-    ->  format(string(Title), "spada: the results of ~w, with ~D rules", [Name, Rules])
+    ->  ( schema(task(subgroups, _, _)) -> Noun = subgroups ; Noun = rules ),
+        format(string(Title), "spada: the results of ~w, with ~D ~w", [Name, Rules, Noun])
     ;   format(string(Title), "spada: the facts of ~w", [Name])
     ),
     Form = "A Rule is an id, or a term in brackets: (Antecedent => Consequent).".
@@ -56,6 +57,11 @@ command(rules, "rules, rules(Filter)",
           "  \\+ Filter, (One ; Other)",
           "  by(lift), top(50)         the order, and how many to show (20 unless told)",
           "Example: rules([then(income(_, low)), lift > 1.5, by(lift)])."
+        ]).
+command(subgroups, "subgroups",
+        [ "List the distinct subgroups, if the study seeks them.",
+          "The other commands take a subgroup's id as the rule (Description => Target).",
+          "For a number, Target is its highest class."
         ]).
 command(show, "show(Rule)",
         [ "Write a rule with its figures, and what its classes and relations mean."

@@ -3,6 +3,7 @@
             need_results/0,
             rule/9,                     % ?Id, ?Level, ?Antecedent, ?Consequent, ?Count,
                                         % ?AntecedentCount, ?Support, ?Confidence, ?Lift
+            subgroup/8,                 % ?Id, ?Level, ?Description, ?Target, ?Count, ?Quality, ?Value, ?Overall
             verdict/4,                  % ?Id, ?PValue, ?IsFinding, ?Reason
             unjudged/4                  % ?Id, ?Objects, ?LowestConfidence, ?HighestConfidence
           ]).
@@ -15,7 +16,7 @@
 A run can have a million rules, so they are loaded when first asked for.
 */
 
-:- dynamic rule/9, verdict/4, unjudged/4, waiting/1.
+:- dynamic rule/9, subgroup/8, verdict/4, unjudged/4, waiting/1.
 :- multifile mine_hook/0.
 
 %!  rule(?Id, ?Level, ?Antecedent, ?Consequent, ?Count, ?AntecedentCount,
@@ -25,6 +26,11 @@ A run can have a million rules, so they are loaded when first asked for.
 %
 %   The rows of rules.csv. A blank cell is `none`. The first variable of
 %   Antecedent is the key.
+
+%!  subgroup(?Id, ?Level, ?Description, ?Target, ?Count, ?Quality, ?Value, ?Overall) is nondet.
+%
+%   Target is the partner of an association. Otherwise it is the target's
+%   literal or, for a number, that of its highest class.
 
 %!  open_results(+File) is det.
 
@@ -39,6 +45,7 @@ open_results(File) :-
     ).
 
 result(rule(_, _, _, _, _, _, _, _, _)).
+result(subgroup(_, _, _, _, _, _, _, _)).
 result(verdict(_, _, _, _)).
 result(unjudged(_, _, _, _)).
 
@@ -63,7 +70,9 @@ need_results :-
 
 % The sides of a rule get called, so they may hold nothing but facts and inequalities.
 store(Term) :-
-    (   (   Term = rule(_, _, Antecedent, Consequent, _, _, _, _, _)
+    (   (   (   Term = rule(_, _, Antecedent, Consequent, _, _, _, _, _)
+            ;   Term = subgroup(_, _, Antecedent, Consequent, _, _, _, _)
+            )
         ->  plain((Antecedent, Consequent))
         ;   result(Term)
         )

@@ -59,7 +59,8 @@ resolve_rule(Id, Rule) :-
     (   mined_rule(Id, Rule)
     ->  true
     ;   schema(mined(_, Rules, _)),
-        complain("There is no rule ~d. The run has ~D.", [Id, Rules])
+        ( schema(task(subgroups, _, _)) -> Noun = subgroup ; Noun = rule ),
+        complain("There is no ~w ~d. The run has ~D.", [Noun, Id, Rules])
     ).
 resolve_rule(Given, Rule) :-
     copy_term(Given, Term),
@@ -83,7 +84,12 @@ resolve_rule(Given, Rule) :-
 %!  mined_rule(+Id, -Rule) is semidet.
 
 mined_rule(Id, Rule) :-
-    once(rule(Id, _, Antecedent, Consequent, _, _, _, _, _)),
+    (   rule(Id, _, Antecedent, Consequent, _, _, _, _, _)
+    ->  true
+    ;   once(subgroup(Id, _, Antecedent, Target, _, _, _, _)),
+        % A partner is matched on its own, and so cannot be a consequent.
+        ( Target = (_, _) -> Consequent = true ; Consequent = Target )
+    ),
     make_rule(Id, Antecedent, Consequent, [], Rule).
 
 make_rule(Id, Left, Right, Typed, rule(Id, Key, Type, Antecedent, Consequent, Names)) :-

@@ -28,7 +28,7 @@ def add_background(study: Study, extraction: Extraction, background: Background)
 
 def refuse_built_in_names(study: Study, background: Background) -> None:
     words = {(str(word), arity): word for word, arity in _declared(study)}
-    for name in background.ask(("reserved", [("/", *indicator) for indicator in words])):
+    for name in background.session.reserved(list(words)):
         word = words.get((name, 2)) or words[name, 1]
         background.faults.error(f"'{name}' is built into Prolog", word.place, "Choose another name.")
 

@@ -47,7 +47,7 @@ class Background:
                 refuse_remote(statement.file, statement.file.place)
                 self._read(study.locate(statement.file), statement.file.place)
         self.is_whole = len(faults.errors) == earlier
-        outline = self.ask("outline")
+        outline = self.ask("outline") if self.files else {"defined": [], "called": []}
         self.defined, self.called = (
             {(name, arity): self.place(place) for name, arity, place in reversed(outline[part])}
             for part in ("defined", "called")

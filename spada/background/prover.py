@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spada.background.session import Session
 from spada.facts.datalog import write_datalog
 from spada.facts.model import Facts, Selection
-from spada.facts.terms import Term
+from spada.facts.terms import Term, Terms
 
 
 class Prover:
@@ -23,7 +23,7 @@ class Prover:
             write_datalog(facts, file, only)
         session.tell(("load_facts", str(path)))
 
-    def covers(self, goals: Sequence[str], objects: list[Term], tried: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    def covers(self, goals: Sequence[str], objects: Terms, tried: NDArray[np.bool_]) -> NDArray[np.bool_]:
         """Say, for each goal and object, whether the goal has a proof with X bound to the object.
 
         `tried` has the shape of the answer, and is False where no proof is to be sought.

@@ -10,8 +10,9 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from spada.errors import SpadaError
 from spada.facts.terms import to_prolog
@@ -49,15 +50,27 @@ def python_command(module: str, *arguments: str) -> list[str]:
 
 
 class Session:
-    """Starts at once, so that Prolog loads while Python does. Use it in a `with` block."""
+    """Starts at once if `is_eager`, so that Prolog loads while Python does. Use it in a `with` block."""
 
-    def __init__(self) -> None:
-        find_swipl()
-        self.folder = Path(tempfile.mkdtemp(prefix="spada-"))
+    # What depends only on the installation is asked once in a process.
+    _reserved: ClassVar[dict[tuple[str, int], bool]] = {}
+    _version: ClassVar[list[int]] = []
+
+    def __init__(self, *, is_eager: bool = True) -> None:
         self._sent = self._answered = 0
+        if is_eager:
+            _ = self._process
+
+    @cached_property
+    def folder(self) -> Path:
+        return Path(tempfile.mkdtemp(prefix="spada-"))
+
+    @cached_property
+    def _process(self) -> subprocess.Popen[str]:
+        find_swipl()
         # An empty configuration folder keeps the user's init.pl and packs out of the results.
         empty = str(self.folder / "config")
-        self._process = subprocess.Popen(
+        return subprocess.Popen(
             python_command("spada.background.worker", str(self.folder)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -71,14 +84,28 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with suppress(OSError):
-            if sys.platform == "win32":
-                self._process.kill()
-            else:
-                os.killpg(self._process.pid, signal.SIGKILL)  # pyswip starts a swipl of its own as it loads.
-        with suppress(OSError):
-            self._process.communicate()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if "_process" in vars(self):
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    self._process.kill()
+                else:
+                    os.killpg(self._process.pid, signal.SIGKILL)  # pyswip starts a swipl of its own as it loads.
+            with suppress(OSError):
+                self._process.communicate()
+        if "folder" in vars(self):
+            shutil.rmtree(self.folder, ignore_errors=True)
+
+    def reserved(self, indicators: list[tuple[str, int]]) -> list[str]:
+        """Return the names of those predicates that are built into Prolog."""
+        for arity in {arity for name, arity in indicators if (name, arity) not in self._reserved}:
+            names = [name for name, own in indicators if own == arity]
+            found = self.ask(("reserved", [("/", name, arity) for name in names])).value
+            self._reserved.update({(name, arity): name in found for name in names})
+        return [name for name, arity in indicators if self._reserved[name, arity]]
+
+    def version(self) -> str:
+        self._version[:] = self._version or self.ask("version").value
+        return ".".join(map(str, self._version))
 
     def tell(self, request: object) -> None:
         """Send a request, and go on without waiting for it. See `to_prolog` for its form."""

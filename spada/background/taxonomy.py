@@ -10,7 +10,7 @@ import numpy as np
 from spada.background.files import Background, term_of
 from spada.errors import Place, SpadaError, nearest, some
 from spada.facts.model import Hierarchy, ObjectType
-from spada.facts.terms import Term, atom
+from spada.facts.terms import Term, Terms, atom
 from spada.study.model import Study, TypeStatement
 
 
@@ -109,7 +109,7 @@ def _objects(
     extracted: dict[str, ObjectType],
     finest: dict[Term, int],
     concepts_of: dict[Term, list[Term]],
-) -> list[Term]:
+) -> Terms:
     name = statement.name
     if name in extracted:
         if strangers := finest.keys() - set(extracted[name].objects):
@@ -121,4 +121,4 @@ def _objects(
     if not finest:
         labels = sorted({concept.label for concepts in concepts_of.values() for concept in concepts})
         raise SpadaError(f"is_a/2 gives '{name}' no objects", name.place, nearest(name, labels, "concepts"))
-    return sorted(finest)
+    return Terms.of(sorted(finest))

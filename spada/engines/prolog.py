@@ -35,7 +35,7 @@ class PrologEngine:
     def _prove(self, rows: Rows, parents: Rows | None) -> Bitsets:
         everyone = self._language.key_type(rows).objects
         domain = self._language.domain(rows)
-        objects = [everyone[code] for code in domain]
+        objects = everyone.take(domain)
         step = max(1, min(_GOALS_AT_ONCE, _PROOFS_AT_ONCE // len(everyone)))
         covers = []
         for start in range(0, len(rows), step):

@@ -40,7 +40,7 @@ class Recount:
         if len(self.objects) < len(reference.objects):
             counts = [int(unpack(engine.cover(row[None]), len(everyone))[0, self.objects].sum()) for row in rows]
         tried = np.ones((len(goals), len(self.objects)), bool)
-        proved = self._prover.covers(goals, [everyone[code] for code in self.objects], tried).sum(axis=1)
+        proved = self._prover.covers(goals, everyone.take(self.objects), tried).sum(axis=1)
         for goal, ours, theirs in zip(goals, counts, proved, strict=True):
             if ours != theirs:
                 hint = "This is a fault in spada, not in the study. Until it is mended, use --engine prolog."

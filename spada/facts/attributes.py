@@ -62,7 +62,7 @@ def binned(
     values = tuple(map(atom, names))
     members = [np.flatnonzero((numbers >= low) & (numbers < high)) for low, high in spans]
     pairs = np.column_stack([np.concatenate(members), np.repeat(np.arange(len(spans)), list(map(len, members)))])
-    unit = _unit_of(statement.expression) if statement.binning.unit is None else statement.binning.unit
+    unit = unit_of(statement)
     words = {value: interval(*span, unit=unit) for value, span in zip(values, spans, strict=True)}
     hierarchy = Hierarchy(values, tuple(parents))
     return Attribute(
@@ -70,8 +70,10 @@ def binned(
     )
 
 
-def _unit_of(expression: Expression | None) -> str:
-    match expression:
+def unit_of(statement: AttributeStatement) -> str:
+    if statement.binning and statement.binning.unit is not None:
+        return str(statement.binning.unit)
+    match statement.expression:
         case Operation("/", Operation("*", 100, _), Word() | Operation()) | Operation(
             "*", Operation("/", _, Word()), 100
         ):

@@ -56,15 +56,19 @@ def interval(low: float, high: float, unit: str = "") -> str:
     >>> interval(-math.inf, 35000, "$"), interval(0.25, 0.5, "km"), interval(60, math.inf, "%")
     ('under $35,000', '0.25 to under 0.5 km', '60% or more')
     """
-
-    def amount(number: float, *, is_last: bool = True) -> str:
-        if len(unit) == 1 and unicodedata.category(unit) == "Sc":
-            return f"{unit}{number:,.15g}"
-        return f"{number:,.15g}" + (unit if unit == "%" else f" {unit}" if unit and is_last else "")
-
     if low == -math.inf:
-        return "any number" if high == math.inf else f"under {amount(high)}"
-    return f"{amount(low)} or more" if high == math.inf else f"{amount(low, is_last=False)} to under {amount(high)}"
+        return "any number" if high == math.inf else f"under {amount(high, unit)}"
+    return (
+        f"{amount(low, unit)} or more"
+        if high == math.inf
+        else f"{amount(low, unit, is_last=False)} to under {amount(high, unit)}"
+    )
+
+
+def amount(number: float, unit: str, *, is_last: bool = True) -> str:
+    if len(unit) == 1 and unicodedata.category(unit) == "Sc":
+        return f"{unit}{number:,.15g}"
+    return f"{number:,.15g}" + (unit if unit.startswith("%") else f" {unit}" if unit and is_last else "")
 
 
 def _roundest(below: float, first: float) -> float:

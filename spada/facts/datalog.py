@@ -65,11 +65,15 @@ def observation(facts: Facts, name: str) -> Selection:
     found = [
         (type.name, code)
         for type in facts.types.values()
-        for code, object in enumerate(type.objects)
-        if name in (object.label, object.text, f"{type.name}:{object.label}")
+        for code in np.flatnonzero(
+            pc.or_(
+                pc.is_in(type.objects.labels, pa.array([name, name.removeprefix(f"{type.name}:")])),
+                pc.equal(type.objects.texts, name),
+            )
+        ).tolist()
     ]
     if not found:
-        labels = [object.label for type in facts.types.values() for object in type.objects[:20_000]]
+        labels = [label for type in facts.types.values() for label in type.objects.labels[:20_000].to_pylist()]
         raise SpadaError(f"there is no object '{name}'", hint=nearest(name, labels, "objects"))
     if len(found) > 1:
         choices = " or ".join(f"{type}:{name}" for type, _ in found)
@@ -78,7 +82,7 @@ def observation(facts: Facts, name: str) -> Selection:
 
 
 def _tables(facts: Facts, only: Selection | None) -> Iterator[tuple[str, list[_Argument]]]:
-    objects = {name: _texts(type.objects) for name, type in facts.types.items()}
+    objects = {name: type.objects.texts for name, type in facts.types.items()}
 
     def chosen(pairs: Codes, *types: str) -> Codes:
         for column, type in enumerate(types if only else ()):

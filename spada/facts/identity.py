@@ -13,19 +13,24 @@ import pyarrow.compute as pc
 from spada.audit import Entry
 from spada.errors import SpadaError, counted, nearest, some
 from spada.facts.model import Codes, Hierarchy
-from spada.facts.terms import Term, atom, quote
+from spada.facts.terms import Term, Terms, atom
+from spada.sources.lookup import positions
 from spada.study.model import ConceptStatement, HierarchyStatement
 
 Path = tuple[str, ...]
 
 
-def name_objects(ids: dict[str, pa.Array]) -> dict[str, list[Term]]:
+def name_objects(ids: dict[str, pa.Array]) -> dict[str, Terms]:
     """Name objects by their ids. Where two types share an id, both qualify all of theirs: 'road:1'."""
     named = {}
     for type, own in ids.items():
-        shared = any(pc.any(pc.is_in(own, other)).as_py() for name, other in ids.items() if name != type)
+        shared = any(
+            (positions(*sorted((own, other), key=len, reverse=True))[0] >= 0).any()
+            for name, other in ids.items()
+            if name != type
+        )
         prefix = f"{type}:" if shared else ""
-        named[type] = [Term(id, quote(prefix + id)) for id in own.to_pylist()]
+        named[type] = Terms(own, prefix=prefix)
     return named
 
 
@@ -41,8 +46,8 @@ def concept_paths(type: str, columns: list[pa.Array], size: int) -> tuple[list[P
         labels = pc.unique(column).drop_null().sort()
         codes = pc.index_in(column, labels).fill_null(-1).to_numpy()
         going_on &= codes >= 0
-        keys, positions = np.unique(finest[going_on] * len(labels) + codes[going_on], return_inverse=True)
-        finest[going_on] = len(paths) + positions
+        keys, places = np.unique(finest[going_on] * len(labels) + codes[going_on], return_inverse=True)
+        finest[going_on] = len(paths) + places
         texts = labels.to_pylist()
         paths += [(*paths[key // len(texts)], texts[key % len(texts)]) for key in keys.tolist()]
     return paths, finest.astype(np.int32)
@@ -91,8 +96,8 @@ def under_concepts(
 
     moved = list(map(raised, paths))
     whole = sorted({path[: end + 1] for path in moved for end in range(len(path))}, key=lambda path: (len(path), path))
-    positions = {path: position for position, path in enumerate(whole)}
-    return whole, np.array([positions[path] for path in moved], np.int32)[finest]
+    places = {path: place for place, path in enumerate(whole)}
+    return whole, np.array([places[path] for path in moved], np.int32)[finest]
 
 
 def name_concepts(paths: Iterable[Path]) -> dict[Path, Term]:
@@ -114,8 +119,8 @@ def name_concepts(paths: Iterable[Path]) -> dict[Path, Term]:
 
 
 def hierarchy_of(paths: list[Path], names: dict[Path, Term]) -> Hierarchy:
-    positions = {path: position for position, path in enumerate(paths)}
-    return Hierarchy(tuple(names[path] for path in paths), tuple(positions.get(path[:-1], -1) for path in paths))
+    places = {path: place for place, path in enumerate(paths)}
+    return Hierarchy(tuple(names[path] for path in paths), tuple(places.get(path[:-1], -1) for path in paths))
 
 
 def _qualified(path: Path, ancestors: int) -> str:

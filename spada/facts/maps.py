@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import shapely
@@ -30,6 +31,7 @@ class Maps:
         self._regions: dict[str, Regions] = {}
         self._pairings: dict[tuple[str, str], Pairing] = {}
         self.broad_pairings: dict[tuple[str, str], BroadPairing] = {}
+        self.series: Any = None  # The series behind a trend, which is kept for its plot.
 
     @contextmanager
     def working_on(self, name: Word) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -11,14 +12,18 @@ import pyarrow.compute as pc
 from spada.errors import counted, some
 from spada.facts.attributes import Numbers, evaluate
 from spada.facts.maps import Maps
+from spada.facts.trends import series_of
 from spada.geometry import measures
-from spada.study.model import Container, Measurement, Step, Word, step_columns
+from spada.study.model import Container, Measurement, Step, Trend, Word, step_columns
 
 
 def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
     """Return a column or a measurement for each object of a layer."""
     if isinstance(term, Word):
         return maps.layers[type].column(term).numbers()
+    if isinstance(term, Trend):
+        maps.series = series_of(maps, type, term, partial(numbers_of, maps))
+        return maps.series.slopes(is_relative=term.is_relative)
     with maps.working_on(term.function):
         if term.target is None:
             return (measures.areas if term.function == "area" else measures.lengths)(maps.sheet(type)) / term.unit

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from spada.facts.terms import Term, atom
+from spada.facts.terms import Term, Terms, atom
 
 Codes = NDArray[np.int32]
 Selection = dict[str, NDArray[np.bool_]]  # Some objects of each type.
@@ -50,7 +50,7 @@ class ObjectType:
     """`concepts[0]` is the type itself, and `finest` gives each object's deepest concept."""
 
     name: str
-    objects: list[Term]
+    objects: Terms
     concepts: Hierarchy
     finest: Codes
 

@@ -9,6 +9,7 @@ from typing import Any
 
 from spada.facts.model import Facts
 from spada.facts.totals import totals
+from spada.facts.trends import series_columns
 from spada.sources.columns import find_columns
 from spada.sources.layers import Layer
 from spada.study import model
@@ -72,7 +73,9 @@ class _Tracer:
         self._open: set[object] = set()
         self._totals = {}
         for type, layer in layers.items():
-            used = {name for a in study.attributes if a.type == type for name in self._columns(a, _numerators)}
+            used = {
+                name for a in study.attributes if a.type == type and a.binning for name in self._columns(a, _numerators)
+            }
             self._totals[type] = totals(layer.columns, used)
 
     def _columns(self, statement: model.AttributeStatement, names_in: Any = model.columns_of) -> set[str]:
@@ -104,6 +107,10 @@ class _Tracer:
         """A mean owes nothing to the number of related objects, and so is not tied to the relations to them."""
         sources: set[tuple[object, ...]] = set()
         for measurement in model.terms_of(expression, model.Measurement):
+            if isinstance(measurement, model.Trend) and measurement.target is None:
+                columns = series_columns(self._layers[type], measurement)
+                sources |= {("column", str(type), column.name) for column in columns}
+                continue
             if (target := measurement.target) is None:
                 sources.add(("column", str(type), "its size"))
                 continue

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from spada.errors import counted, some
 from spada.facts.maps import Maps
 from spada.facts.model import Codes, distinct_pairs
-from spada.geometry.relations import is_among, mirrored
+from spada.facts.postgis import DatabasePairing
+from spada.geometry.relations import Pairing, is_among, mirrored
 from spada.sources.files import read_file
 from spada.sources.join import match_objects
 from spada.study.model import PairTable, RelationStatement
@@ -31,6 +32,7 @@ class Estimate:
         self.statement, self.parent, self._maps = statement, parent, maps
         self.path: tuple[str, ...] = (*(parent.path if parent else ()), str(statement.name))
         self.children: list[Estimate] = []
+        self.conditions: list[str] = []  # The relation in SQL, if the database decides it alone.
         self.offered = self.tested = 0
         self._found, self._waiting = [_NONE], _NONE
         is_own = statement.source == statement.target and not statement.table
@@ -49,6 +51,8 @@ class Estimate:
             listed = _listed_pairs(statement, statement.table, maps)
             return lambda pairs: is_among(pairs, listed), lambda: listed
         pairing, tests = maps.pairing(statement.source, statement.target), statement.tests
+        if database := None if statement.is_broad else DatabasePairing.of(maps, statement.source, statement.target):
+            return self._in_database(database, pairing)
         if not statement.is_broad:
             return lambda pairs: pairing.passing(tests, pairs), lambda: pairing.candidates(tests)
         broad, others = maps.broad_pairing(statement.source, statement.target), tests[1:]
@@ -56,6 +60,23 @@ class Estimate:
             lambda pairs: broad.holds(self.path, pairs) & pairing.passing(others, pairs),
             lambda: pairing.candidates(others) if others else broad.candidates,
         )
+
+    def _in_database(
+        self, database: DatabasePairing, pairing: Pairing
+    ) -> tuple[Callable[[Codes], Mask], Callable[[], Codes]]:
+        """What PostGIS cannot test as it is defined here is tested on the fetched shapes, among the pairs that pass."""
+        tests = self.statement.tests
+        theirs, ours = ([test for test in tests if database.can_run(test) == wanted] for wanted in (True, False))
+        is_boxed = not any(test.name == "nearest" or (test.name == "within" and test in ours) for test in tests)
+        above = self.parent.conditions if self.parent else [database.box_condition(tests)] if is_boxed else []
+        self.conditions = [*above, *map(database.condition, theirs)] if above and not ours else []
+
+        def test(pairs: Codes) -> Mask:
+            passed = database.passing(theirs, pairs) if theirs else np.ones(len(pairs), bool)
+            passed[passed] = pairing.passing(ours, pairs[passed])
+            return passed
+
+        return test, lambda: (database if is_boxed else pairing).candidates(tests)
 
     def _offer(self, pairs: Codes) -> None:
         self._waiting = np.concatenate([self._waiting, pairs]) if len(self._waiting) else pairs

@@ -32,7 +32,7 @@ def _islands(study: Study, extraction: Extraction, facts: Facts) -> Iterator[Ent
             ):
                 examples = some((objects[code].label for code in alone), 5)
                 text = f"{counted(len(alone), 'island')} of type {relation.source} ({examples})"
-                ids = [objects[code].label for code in alone[:1000]]
+                ids = objects.labels.take(alone[:1000]).to_pylist()
                 yield Entry("islands", relation.name, text, figures={"islands": len(alone), "ids": ids})
 
 

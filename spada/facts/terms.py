@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import re
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 _PLAIN = re.compile(r"[a-z][a-zA-Z0-9_]*")
 # A spreadsheet that splits CSV at semicolons would take ";=" for the start of a formula.
@@ -15,6 +19,45 @@ class Term(NamedTuple):
 
     label: str
     text: str
+
+
+class Terms(Sequence[Term]):
+    """Many terms in two arrays. Unless given, the texts are those of atoms, and are made when first needed."""
+
+    def __init__(self, labels: pa.Array, texts: pa.Array | None = None, prefix: str = "") -> None:
+        self.labels, self._texts, self._prefix = labels, texts, prefix
+
+    @classmethod
+    def of(cls, terms: Sequence[Term]) -> Terms:
+        import pyarrow as pa  # The Prolog worker imports this module, and must start fast.
+
+        return cls(*(pa.array([term[part] for term in terms], pa.string()) for part in (0, 1)))
+
+    @property
+    def texts(self) -> pa.Array:
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        if self._texts is None:
+            names = pc.binary_join_element_wise(self._prefix, self.labels, "")
+            quoted = pc.binary_join_element_wise("'", names, "'", "")
+            texts = pc.if_else(pc.match_substring_regex(names, f"^{_PLAIN.pattern}$"), names, quoted)
+            is_odd = pc.match_substring_regex(names, r"[^ -&(-:<-\[\]-~]")
+            odd = pa.array(map(quote, names.filter(is_odd).to_pylist()), pa.string())
+            self._texts = pc.replace_with_mask(texts, is_odd, odd)
+        return self._texts
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, code: Any) -> Any:
+        return Term(self.labels[code].as_py(), self.texts[code].as_py())
+
+    def __iter__(self) -> Iterator[Term]:
+        return map(Term, self.labels.to_pylist(), self.texts.to_pylist())
+
+    def take(self, codes: Any) -> Terms:
+        return Terms(self.labels.take(codes), None if self._texts is None else self._texts.take(codes), self._prefix)
 
 
 def quote(name: str) -> str:
@@ -40,6 +83,8 @@ def to_prolog(value: object) -> str:
     """
     if isinstance(value, Term):
         return value.text
+    if isinstance(value, Terms):
+        return f"[{', '.join(value.texts.to_pylist())}]"
     if isinstance(value, str):
         return quote(value)
     if isinstance(value, list):

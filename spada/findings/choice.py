@@ -7,7 +7,8 @@ from collections.abc import Callable
 import numpy as np
 
 from spada.findings.verdicts import Reason, Verdicts
-from spada.patterns.language import Engine, covers
+from spada.kernels import kernel, popcount
+from spada.patterns.language import Bitsets, Engine, covers
 from spada.patterns.rows import Indices
 from spada.patterns.selection import Mask
 from spada.rules.measures import Floats
@@ -30,10 +31,22 @@ def choose(rules: Rules, verdicts: Verdicts, engine: Engine, most: int) -> Indic
 
     def similarity(n: int) -> Floats:
         same_topics = (topics & topics[n]).sum(axis=1) / (topics | topics[n]).sum(axis=1)
-        shared = np.bitwise_count(examples & examples[n]).sum(axis=1)
-        return np.maximum(same_topics, shared / np.bitwise_count(examples | examples[n]).sum(axis=1))
+        return np.maximum(same_topics, overlaps(examples, examples[n]))
 
     return findings[most_marginal(verdicts.strength[findings], similarity, most)]
+
+
+@kernel
+def overlaps(sets: Bitsets, other: Bitsets) -> Floats:
+    """Return the Jaccard index of each set with another."""
+    indices = np.empty(len(sets))
+    for n in range(len(sets)):
+        both = either = 0
+        for word in range(len(other)):
+            both += popcount(sets[n, word] & other[word])
+            either += popcount(sets[n, word] | other[word])
+        indices[n] = both / either
+    return indices
 
 
 def most_marginal(significance: Floats, similarity: Callable[[int], Floats], most: int) -> Indices:

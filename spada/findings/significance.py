@@ -135,11 +135,8 @@ def _log_p(cells: NDArray[np.int64], inflation: Floats) -> Floats:
     return logs
 
 
-def log_corrections(patterns: Patterns, consequent: int) -> Floats:
-    """Return the log of the factor on a p-value, for each level and number of literals (Webb 2008).
-
-    Each such layer has an equal share of the 5%, divided among all the rules that it could have held.
-    """
+def rule_layers(patterns: Patterns, consequent: int) -> Counter[tuple[int, int]]:
+    """Return the number of rules that could have been tested, at each level and number of literals."""
     layers: Counter[tuple[int, int]] = Counter()
     for figures in patterns.figures:
         for (edges, values), size in figures.space.items():
@@ -149,9 +146,15 @@ def log_corrections(patterns: Patterns, consequent: int) -> Floats:
             # An empty antecedent tests nothing, and with one variable, a rule and its converse are one test.
             tests = min(splits, 2**movable - 2 if edges else 2 ** max(movable - 1, 0) - 1)
             layers[figures.level.number, edges + values] += size * tests
-    layers = +layers
-    factors = np.zeros((len(patterns.figures) + 1, patterns.lengths.max() + 1))
-    for (level, length), rules in layers.items():
-        if length < factors.shape[1]:
-            factors[level, length] = math.log(rules * len(layers))
+    return layers
+
+
+def log_factors(layers: Counter[tuple[int, int]]) -> Floats:
+    """Return the log of the factor on a p-value, for each level and number of literals (Webb 2008).
+
+    Each such layer has an equal share of the 5%, divided among all the tests that it could have held.
+    """
+    factors = np.zeros(np.max(list(layers), axis=0) + 1)
+    for layer, tests in (layers := +layers).items():
+        factors[layer] = math.log(tests * len(layers))
     return factors

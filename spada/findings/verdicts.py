@@ -88,11 +88,11 @@ class Verdicts:
             strength=self.strength[kept],
         )
 
-    def reasons(self, language: Language, part: Any) -> pa.DictionaryArray:
+    def reasons(self, language: Language, part: Any, noun: str = "rule") -> pa.DictionaryArray:
         """Return the `reason` column for some of the rules. It is blank for a finding."""
         detail = np.where(self.other[part] < 0, self.detail[part], 0)
         kinds, kind = distinct_rows(np.column_stack([self.reason[part], detail, self.other[part]]))
-        texts = [_in_words(language, Reason(reason), *rest) for reason, *rest in kinds.tolist()]
+        texts = [_in_words(language, Reason(reason), noun, *rest) for reason, *rest in kinds.tolist()]
         return pa.DictionaryArray.from_arrays(pa.array(kind, mask=self.is_finding[part]), pa.array(texts, pa.string()))
 
 
@@ -102,7 +102,7 @@ def subject_of(language: Language, test: int) -> str:
     return language.facts.attributes[attribute].name if attribute >= 0 else language.vocabulary.terms[test].text
 
 
-def _in_words(language: Language, reason: Reason, detail: int, other: int) -> str:
+def _in_words(language: Language, reason: Reason, noun: str, detail: int, other: int) -> str:
     match reason:
         case Reason.UNTESTABLE:
             words = "one object could serve both sides, so the rule has no table"
@@ -113,13 +113,17 @@ def _in_words(language: Language, reason: Reason, detail: int, other: int) -> st
         case Reason.AUTOCORRELATION:
             words = f"{subject_of(language, detail)} predicts itself next door"
         case Reason.COMMON:
-            words = "the consequent is as common elsewhere"
+            words = (
+                "the consequent is as common elsewhere"
+                if noun == "rule"
+                else "most of its objects do not lean that way"
+            )
         case Reason.NEIGHBOURS:
             words = "both sides favour objects with many neighbours"
         case Reason.REWORDING:
             words = f"{f'rule {other + 1}' if other >= 0 else 'another rule'} says the same"
         case Reason.REDUNDANT if other >= 0:
-            words = f"rule {other + 1} predicts as much"
+            words = f"{noun} {other + 1} predicts as much"
         case Reason.REDUNDANT if detail < -len(language.facts.relations):
             relation = language.facts.relations[-1 - detail - len(language.facts.relations)]
             words = f"it predicts as much with {language.facts.relations[relation.parent].name} for {relation.name}"

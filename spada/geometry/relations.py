@@ -73,7 +73,7 @@ class Pairing:
         elif units := self._in_map_units(metres):
             margins = np.full(2, units[1])
         elif not left.is_geographic:
-            ours, theirs = (_with_interiors(sheet, _edge_for(metres)) for sheet in self.plane)
+            ours, theirs = (_with_interiors(sheet, edge_for(metres)) for sheet in self.plane)
             reach = np.full(len(ours), 1.001 * metres)
             return BoxTree.of(theirs).overlapping(ours, self.threads, most=self.most, is_own=self.is_own, reach=reach)
         else:
@@ -169,7 +169,7 @@ class Pairing:
         return passed
 
     def _outlines_within(self, pairs: Pairs, metres: float) -> Mask:
-        edge = _edge_for(metres)
+        edge = edge_for(metres)
         ours, theirs = _outlines(self.left, self.right, pairs, lambda sheet, wanted: sheet.outlines(wanted, edge))
         surely, perhaps = earth.chord(metres, earth.LEAST_RADIUS), earth.chord(metres, earth.GREATEST_RADIUS)
 
@@ -238,7 +238,7 @@ def _in_space(bounds: Floats) -> Boxes:
     return boxes
 
 
-def _edge_for(metres: float) -> float:
+def edge_for(metres: float) -> float:
     """A straight edge bends on the globe, by the square of its length. This length keeps that to 0.1% of `metres`."""
     return 2.0 ** np.floor(np.log2(np.clip(150 * np.sqrt(metres), 128, 16_384)))
 

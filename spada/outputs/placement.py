@@ -49,7 +49,7 @@ def refuse_added_layers(package: Path) -> None:
             names = [name for (name,) in database.execute("SELECT table_name FROM gpkg_contents ORDER BY rowid")]
     except sqlite3.Error:
         return
-    if added := [name for name in names[1:] if name != "rules"]:
+    if added := [name for name in names[1:] if name not in ("rules", "subgroups")]:
         raise SpadaError(f"{package} has layers that were added to it: {some(added)}", hint="Rename it to keep them.")
 
 

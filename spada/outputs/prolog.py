@@ -78,7 +78,12 @@ def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:
     for name, value in asdict(study.limits).items():
         yield "limit", name, value
     if task := study.task:
-        yield "task", task.goal, task.about, [task.where] if task.where else []
+        yield (
+            "task",
+            task.goal,
+            task.about,
+            [facts.reference.where] if facts.reference and facts.reference.where else [],
+        )
         for level in task.levels:
             yield "level", level.number, _ratio(level.support), _ratio(level.confidence or Fraction())
         for clause in task.clauses:

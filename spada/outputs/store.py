@@ -13,7 +13,7 @@ import shapely
 from pyproj import CRS
 
 from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation, is_mutual
-from spada.facts.terms import Term
+from spada.facts.terms import Term, Terms
 from spada.geometry.shapes import Geometries
 
 
@@ -38,7 +38,7 @@ def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
 
     types = []
     for number, (name, type) in enumerate(facts.types.items()):
-        columns = dict(zip(("label", "text"), map(pa.array, zip(*type.objects, strict=True)), strict=True))
+        columns = {"label": type.objects.labels, "text": type.objects.texts}
         crs = None
         if name in shapes:
             columns["geometry"] = pa.array(shapely.to_wkb(shapes[name].geometries), pa.large_binary())
@@ -74,7 +74,7 @@ def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
     types, shapes, attributes = {}, {}, []
     for number, type in enumerate(outline["types"]):
         table, name = read_arrow(data / f"objects-{number}.arrow"), type["name"]
-        objects = list(map(Term, table["label"].to_pylist(), table["text"].to_pylist()))
+        objects = Terms(table["label"].combine_chunks(), table["text"].combine_chunks())
         types[name] = ObjectType(name, objects, tree(type["concepts"]), table["finest"].to_numpy())
         if "geometry" in table.column_names:
             shapes[name] = Shapes(shapely.from_wkb(table["geometry"].to_numpy()), type["crs"] and CRS(type["crs"]))

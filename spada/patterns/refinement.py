@@ -20,9 +20,16 @@ BATCH = 500_000
 
 
 class Refiner:
-    """Refines the patterns of one skeleton at one level, with the `allowed` tests."""
+    """Refines the patterns of one skeleton at one level, with the `allowed` tests, of which some are `on_key`."""
 
-    def __init__(self, language: Language, skeleton: int, level: int, allowed: NDArray[np.bool_] | bool = True) -> None:
+    def __init__(
+        self,
+        language: Language,
+        skeleton: int,
+        level: int,
+        allowed: NDArray[np.bool_] | bool = True,
+        on_key: NDArray[np.bool_] | bool = True,
+    ) -> None:
         self.language, self.skeleton, self.level = language, skeleton, level
         skeletons, vocabulary = language.skeletons, language.vocabulary
         self.types = skeletons[skeleton].types
@@ -31,13 +38,14 @@ class Refiner:
         generalisations = [self.symmetries, *skeletons.reductions(skeleton), self.ancestor]
         self._projections = Projections.of(generalisations, language.variables)
         self._at_level = vocabulary.at_level(level) & allowed
+        self._on_key = self._at_level & on_key
 
     def all_items(self) -> NDArray[np.int32]:
         """Return every attribute value of every variable, in rising order."""
         vocabulary = self.language.vocabulary
         values = np.flatnonzero(self._at_level & (vocabulary.attribute >= 0))
         items = [variable << SHIFT | values[vocabulary.type[values] == t] for variable, t in enumerate(self.types)]
-        return np.concatenate(items).astype(np.int32)
+        return np.concatenate([items[0][self._on_key[items[0]]], *items[1:]]).astype(np.int32)
 
     def items_in(self, rows: Rows) -> NDArray[np.int32]:
         """Return the items of the rows, on every variable that a symmetry can carry them to."""
@@ -66,6 +74,22 @@ class Refiner:
             rows = parents.take(positions, axis=0)
             rows[:, column] = items[choices]
             yield rows if self.level == 1 else rows[language.levels(rows) == self.level]
+
+    def with_any_value(self, parents: Rows) -> tuple[Rows, Indices]:
+        """Return the parents with each item added that they can take, in canonical form, and the parent of each.
+
+        Unlike `add_value`, this needs no other patterns of their size, and can make a pattern more than once.
+        """
+        language, vocabulary, items = self.language, self.language.vocabulary, self.all_items()
+
+        def slot(entries: Rows) -> Rows:
+            tests = np.maximum(entries, 0) & TEST
+            return np.where(vocabulary.is_exclusive[tests], entries & ~TEST | vocabulary.lifted[0, tests], entries)
+
+        positions, choices = np.nonzero((slot(language.items(parents))[:, :, None] != slot(items)).all(axis=1))
+        rows = parents[positions]
+        rows[:, -1] = items[choices]
+        return language.canonical(rows), positions
 
     def inherit(self, ancestors: Rows) -> Rows:
         """Return the rows on this skeleton that lift to the `ancestors`, which have no values, or to their like."""

@@ -23,7 +23,7 @@ from spada.patterns.language import Engine, Language
 from spada.patterns.refinement import Refiner
 from spada.patterns.reporting import representatives, wanted_rows
 from spada.patterns.rows import SHIFT, TEST, Indices, Rows, RowTable, distinct_rows
-from spada.patterns.selection import Allowance
+from spada.patterns.selection import Allowance, Mask
 from spada.study.model import Compression, Level, Task
 
 
@@ -93,28 +93,44 @@ def search(
     budget: float = math.inf,
 ) -> Patterns:
     """Return every frequent pattern, as the manual defines them. No level may take more than `budget` candidates."""
-    state = _Search(language, task, engine, threads, budget)
-    for level in task.levels:
-        started = time.perf_counter()
-        state.mine_level(level)
-        state.figures[-1].seconds = time.perf_counter() - started
-        on_level(state.figures[-1])
-    listed = wanted = wanted_rows(language, state.table, task)
-    for compression in task.all(Compression):
-        listed = representatives(language, state.table, wanted, compression.delta)
-    return Patterns(language, state.table, state.figures, wanted, listed)
+    return Search(language, task, engine, threads, budget=budget).run(on_level)
 
 
-class _Search:
-    def __init__(self, language: Language, task: Task, engine: Engine, threads: Threads, budget: float) -> None:
+class Search:
+    """A subclass can keep fewer patterns than are frequent, and so have their refinements pruned."""
+
+    def __init__(
+        self,
+        language: Language,
+        task: Task,
+        engine: Engine,
+        threads: Threads,
+        *,
+        budget: float = math.inf,
+        allowance: Allowance | None = None,
+    ) -> None:
         self.language, self.task, self.engine, self.threads = language, task, engine, threads
-        self.budget, self.allowance = budget, Allowance(language.vocabulary, task)
+        self.budget, self.allowance = budget, allowance or Allowance(language.vocabulary, task)
         self.figures: list[LevelFigures] = []
         self.table = RowTable(language.width)
         key = self.table.add(language.bare_row(language.key_skeleton))
         self.table.counts[key] = len(language.vocabulary.reference.objects)
         # The frequent rows of all levels so far, by skeleton and number of attribute values.
         self.found: dict[tuple[int, int], list[Indices]] = defaultdict(list, {(language.key_skeleton, 0): [key]})
+
+    def run(self, on_level: Callable[[LevelFigures], None]) -> Patterns:
+        for level in self.task.levels:
+            started = time.perf_counter()
+            self.mine_level(level)
+            self.figures[-1].seconds = time.perf_counter() - started
+            on_level(self.figures[-1])
+        listed = wanted = wanted_rows(self.language, self.table, self.task)
+        for compression in self.task.all(Compression):
+            listed = representatives(self.language, self.table, wanted, compression.delta)
+        return Patterns(self.language, self.table, self.figures, wanted, listed)
+
+    def _refiner(self, skeleton: int, level: int) -> Refiner:
+        return Refiner(self.language, skeleton, level, self.allowance.tests, self.allowance.key_tests)
 
     def mine_level(self, level: Level) -> None:
         language, limits = self.language, self.task.limits
@@ -126,7 +142,7 @@ class _Search:
         skeletons, seen = [language.key_skeleton], {language.key_skeleton}
         for skeleton in skeletons:  # The list grows as it is read, breadth first.
             edges = len(language.skeletons[skeleton].edges)
-            refiner = Refiner(language, skeleton, level.number, self.allowance.tests)
+            refiner = self._refiner(skeleton, level.number)
             if level.number > 1 and not self.found[refiner.ancestor.skeleton, 0]:
                 continue
             if edges:
@@ -171,8 +187,19 @@ class _Search:
         for size, count in enumerate(ways[: self.task.limits.literals - edges + 1] if choices else ()):
             self.figures[-1].space[edges, size] += math.ceil(choices * count / len(refiner.symmetries.renamings))
 
+    def _found(self, skeleton: int, size: int) -> Indices:
+        return np.concatenate([np.zeros(0, np.int64), *self.found[skeleton, size]])
+
     def _frequent(self, skeleton: int, size: int) -> Rows:
-        return self.table.rows[np.concatenate([np.zeros(0, np.int64), *self.found[skeleton, size]])]
+        return self.table.rows[self._found(skeleton, size)]
+
+    def _parents(self, skeleton: int, size: int) -> Rows:
+        return self._frequent(skeleton, size)
+
+    def _evaluate(self, refiner: Refiner, size: int, rows: Rows, parents: Indices) -> tuple[Indices, Mask]:
+        """Return the candidates' counts, and which of them to keep."""
+        counts = self.engine.count(rows, self.table.rows[parents], self.figures[-1].minimum_count)
+        return counts, counts >= self.figures[-1].minimum_count
 
     def _descend(self, refiner: Refiner) -> list[Rows]:
         """Take the skeleton's concepts one level down. Doing so a variable at a time avoids their product."""
@@ -192,7 +219,7 @@ class _Search:
 
     def _add_values(self, refiner: Refiner, most: int) -> None:
         for size in range(most):
-            parents = self._frequent(refiner.skeleton, size)
+            parents = self._parents(refiner.skeleton, size)
             if refiner.level > 1:
                 parents = parents[refiner.writable(parents)]
             if not len(parents):
@@ -213,8 +240,7 @@ class _Search:
             if sum(each.candidates for each in self.figures) + len(rows) > self.task.limits.candidates:
                 raise self._refusal(f"{self.task.limits.candidates:,} candidates", "candidates")
             self.language.memory.check(f"searching level {figures.level.number}")
-            counts = self.engine.count(rows, table.rows[parents], figures.minimum_count)
-            frequent = counts >= figures.minimum_count
+            counts, frequent = self._evaluate(refiner, size, rows, parents)
             figures.candidates += len(rows)
             figures.patterns += int(frequent.sum())
             figures.best_count = max(figures.best_count, int(counts.max()))

@@ -113,11 +113,12 @@ class Allowance:
         # A fine value needs its ancestors counted, wanted or not.
         wanted = (sides["antecedent"].tests | sides["consequent"].tests)[:-1]
         self.tests = np.isin(np.arange(len(vocabulary)), vocabulary.lifted[:, wanted])
+        self.key_tests = self.tests.copy()
         wanted = (sides["antecedent"].relations | sides["consequent"].relations)[:-1]
-        self._relations = np.isin(np.arange(len(wanted)), vocabulary.lifted_relation[:, wanted])
+        self.relations = np.isin(np.arange(len(wanted)), vocabulary.lifted_relation[:, wanted])
         self._repeats = [(select(vocabulary, [model.Selector(r.relation)]), r.most) for r in task.all(model.Repeat)]
 
     def permits(self, relations: list[int], concepts: Rows) -> bool:
         """Say whether a skeleton, with these relations and bare concepts, is wanted."""
         within = all(named.relations[relations].sum() <= most for named, most in self._repeats)
-        return within and bool(self._relations[relations].all() and self.tests[concepts].all())
+        return within and bool(self.relations[relations].all() and self.tests[concepts].all())

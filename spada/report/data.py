@@ -13,7 +13,7 @@ from spada.report.drawing import COLOURS, LAYER_COLOURS, OTHERS_COLOUR, Drawing,
 from spada.results.contents import Contents
 from spada.results.outcomes import STATUSES, Matcher
 from spada.results.screen import shown_rows
-from spada.results.sentences import comparison, figures, sentence
+from spada.results.wording import statuses, words
 
 MOST_RULES = 2000
 MOST_OBJECTS = 20_000
@@ -31,6 +31,8 @@ def is_detailed(facts: Facts) -> bool:
 
 def listed_rows(contents: Contents) -> list[dict[str, Any]]:
     """Return the table's rows: those shown, other findings, their kin on other levels, then short ones with lift."""
+    if contents.noun == "subgroup":
+        return contents.rule_rows(np.arange(len(contents.index)) + 1)
     if not len(contents.index):
         shown = contents.record["shown_patterns"]
         positions = np.array(list(dict.fromkeys([*shown, *range(min(contents.pattern_count, MOST_RULES))])), np.int64)
@@ -52,7 +54,7 @@ def listed_rows(contents: Contents) -> list[dict[str, Any]]:
 
 def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
     """Return a rule or a pattern with its words and literals. `number` is a rule's id, or a pattern's position."""
-    logic = contents.logic(row)
+    said = words(contents, row)
     kept = (
         "level",
         "count",
@@ -64,15 +66,12 @@ def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
         "finding",
         "reason",
         "ancestor",
+        *(("quality", "subgroup_value", "population_value", "series") if "quality" in row else ()),
     )
     return {
         "number": row.get("id") or row.get("number"),
-        "antecedent": row.get("pattern") or row["antecedent"],
-        "consequent": row.get("consequent", ""),
-        "sentence": sentence(contents.facts, logic),
-        "comparison": comparison(row) if "id" in row else "",
-        "figures": figures(row, contents.record["reference_objects"]),
-        "logic": logic,
+        **said._asdict(),
+        "logic": contents.logic(row),
         **{name: row.get(name) for name in kept},
     }
 
@@ -88,9 +87,10 @@ def page_data(contents: Contents, matcher: Matcher) -> dict[str, Any]:
     names, detailed = list(facts.types), is_detailed(facts)
     drawing = Drawing(contents) if facts.reference.type in contents.shapes else None
     data: dict[str, Any] = {
-        "noun": "Rule" if len(contents.index) else "Pattern",
+        "noun": contents.noun.title(),
         "rules": [described(contents, row) for row in listed_rows(contents)],
-        "statuses": STATUSES,
+        "statuses": statuses(contents),
+        "target": contents.record.get("target"),
         "colours": {"statuses": COLOURS, "others": OTHERS_COLOUR, "layers": LAYER_COLOURS},
         "key": names.index(facts.reference.type),
         "types": [],
@@ -101,7 +101,7 @@ def page_data(contents: Contents, matcher: Matcher) -> dict[str, Any]:
     for name, type in facts.types.items():
         entry: dict[str, Any] = {"name": name}
         if detailed or (name != facts.reference.type and len(type) <= MOST_OBJECTS // 4):
-            entry |= {"ids": [object.label for object in type.objects], "finest": type.finest.tolist()}
+            entry |= {"ids": type.objects.labels.to_pylist(), "finest": type.finest.tolist()}
             entry |= _tree(type.concepts) | {
                 "paths": _paths(drawing, name) if drawing and drawing.can_draw(name) else None
             }
@@ -149,7 +149,7 @@ def _summaries(contents: Contents, matcher: Matcher, drawing: Drawing | None) ->
         squares = np.column_stack([keys.real, keys.imag])
     counts = {}
     for row in leading_rows(contents):
-        statuses = matcher.outcomes(contents.logic(row)).statuses
-        by_square = np.bincount((cell * len(STATUSES) + statuses)[placed], minlength=len(squares) * len(STATUSES))
-        counts[row["number"]] = [np.bincount(statuses, minlength=len(STATUSES)).tolist(), by_square.tolist()]
+        own = matcher.outcomes(contents.logic(row)).statuses
+        by_square = np.bincount((cell * len(STATUSES) + own)[placed], minlength=len(squares) * len(STATUSES))
+        counts[row["number"]] = [np.bincount(own, minlength=len(STATUSES)).tolist(), by_square.tolist()]
     return {"side": side, "squares": squares.tolist(), "counts": counts}

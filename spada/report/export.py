@@ -17,7 +17,7 @@ from spada.outputs.placement import replacing
 from spada.results.contents import Contents
 from spada.results.objects import as_table, object_columns, rule_columns, status_column
 from spada.results.outcomes import Matcher
-from spada.results.sentences import sentence
+from spada.results.wording import statuses, words
 
 _DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON"}
 _PICTURES = (".png", ".svg")
@@ -27,9 +27,12 @@ _MULTIPLES = ("MultiPoint", "MultiLineString", "MultiPolygon")
 def write_findings(contents: Contents, matcher: Matcher, path: Path) -> None:
     """Write the reference objects, with a column for each finding that the run shows, and a table of those rules."""
     rows = [row for row in contents.rule_rows(contents.record["shown"]) if row["finding"]]
-    statuses = [(f"rule_{row['id']}", status_column(matcher.outcomes(contents.logic(row)))) for row in rows]
+    own = [
+        (f"{contents.noun}_{row['id']}", status_column(matcher.outcomes(contents.logic(row)), statuses(contents)))
+        for row in rows
+    ]
     identity, *values = object_columns(contents.facts, contents.facts.attributes)
-    _write(contents, [identity, *statuses, *values], rows, path)
+    _write(contents, [identity, *own, *values], rows, path)
 
 
 def export_rule(contents: Contents, matcher: Matcher, rule: int, path: Path, *, overwrite: bool) -> None:
@@ -49,7 +52,9 @@ def export_rule(contents: Contents, matcher: Matcher, rule: int, path: Path, *, 
     with replacing(path) as draft:
         if suffix in _DRIVERS:
             logic = contents.logic(row)
-            _write(contents, rule_columns(contents.facts, logic, matcher.outcomes(logic)), [row], draft)
+            _write(
+                contents, rule_columns(contents.facts, logic, matcher.outcomes(logic), statuses(contents)), [row], draft
+            )
             return
         from matplotlib import rc_context
         from matplotlib.figure import Figure
@@ -74,7 +79,7 @@ def _write(contents: Contents, columns: list[tuple[str, pa.Array]], rows: list[d
     table = as_table(columns, reserved=("fid", "geom"))
     options = {"RFC7946": "YES"} if driver == "GeoJSON" and crs else {}
     described = contents.rules(pa.array([row["id"] - 1 for row in rows], pa.int64()).to_numpy())
-    sentences = pa.array([sentence(contents.facts, contents.logic(row)) for row in rows], pa.string())
+    sentences = pa.array([words(contents, row).sentence for row in rows], pa.string())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A layer that came without a CRS is written without one.
@@ -83,7 +88,9 @@ def _write(contents: Contents, columns: list[tuple[str, pa.Array]], rows: list[d
                 shapely.to_wkb(geometries, output_dimension=2),
                 [column.to_numpy() for column in table.columns],
                 table.column_names,
-                layer="objects" if reference.type.lower().startswith(("rules", "gpkg", "sqlite_")) else reference.type,
+                layer="objects"
+                if reference.type.lower().startswith(("rules", "subgroups", "gpkg", "sqlite_"))
+                else reference.type,
                 driver=driver,
                 geometry_type=kind,
                 crs=crs and crs.to_wkt(),
@@ -92,7 +99,10 @@ def _write(contents: Contents, columns: list[tuple[str, pa.Array]], rows: list[d
             )
             if driver == "GPKG":
                 pyogrio.write_arrow(
-                    described.add_column(1, "sentence", sentences), os.path.abspath(path), layer="rules", driver=driver
+                    described.add_column(1, "sentence", sentences),
+                    os.path.abspath(path),
+                    layer="subgroups" if contents.noun == "subgroup" else "rules",
+                    driver=driver,
                 )
     except (DataLayerError, DataSourceError) as error:
         raise OSError(str(error)) from None

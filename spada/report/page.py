@@ -45,7 +45,7 @@ def render_report(contents: Contents, matcher: Matcher) -> str:
         "study": contents.study,
         "audit_headings": HEADINGS,
         "question": next(iter(comments), ""),
-        "headline": headline(contents) if contents.pattern_count else "No pattern is frequent.",
+        "headline": headline(contents) if contents.pattern_count or len(contents.index) else "No pattern is frequent.",
         "shown": [data.described(contents, row) for row in data.leading_rows(contents)],
         "noun": script_data["noun"],
         "listed": len(script_data["rules"]),

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 
 from spada.geometry.shapes import Geometries
 from spada.report.drawing import COLOURS, LAYER_COLOURS, OTHERS_COLOUR, Drawing, paths
+from spada.results import wording
 from spada.results.contents import Contents
 from spada.results.outcomes import STATUSES, Matcher
-from spada.results.sentences import figures, sentence
 
 SIZE = (8.0, 6.0)
 
@@ -37,7 +37,7 @@ def draw_rule(axes: Axes, contents: Contents, matcher: Matcher, rule: int) -> No
     counts = np.bincount(statuses, minlength=len(STATUSES))
     legend: list[Any] = [
         Patch(facecolor=colour, edgecolor="#888", linewidth=0.4, label=f"{status} ({count:,})")
-        for colour, status, count in zip(COLOURS, STATUSES, counts, strict=True)
+        for colour, status, count in zip(COLOURS, wording.statuses(contents), counts, strict=True)
     ]
     if len(key) > len(statuses):
         legend.append(Patch(facecolor=OTHERS_COLOUR, edgecolor="#888", linewidth=0.4, label=f"other {key.name}"))
@@ -55,7 +55,8 @@ def draw_rule(axes: Axes, contents: Contents, matcher: Matcher, rule: int) -> No
     axes.set(xlim=(west, east), ylim=(south - 0.06 * (north - south), north), aspect="equal")
     axes.set_axis_off()
     _scale_bar(axes, drawing)
-    title = f"{textwrap.fill(sentence(facts, logic), 85)}\nRule {rule}: {figures(row, len(statuses))}"
+    said = wording.words(contents, row)
+    title = f"{textwrap.fill(said.sentence, 85)}\n{contents.noun.title()} {rule}: {said.figures}"
     title += f"\nNo finding: {row['reason']}" if row["reason"] else ""
     axes.set_title(title, fontsize=10, parse_math=False)  # A label may hold dollar signs.
     box = axes.legend(handles=legend, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=9)

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
-from spada.errors import SpadaError
+from spada.errors import SpadaError, counted
 from spada.facts.model import Facts
 from spada.outputs.placement import require_record
 from spada.outputs.run import Run
@@ -35,7 +35,10 @@ _DAMAGE = (OSError, ValueError, LookupError, TypeError, BadZipFile, pa.ArrowExce
 
 @dataclass(frozen=True, eq=False)
 class Contents:
-    """`rules` and `patterns` return rows of the CSV files by position. `index` is `Run.rule_index`."""
+    """`rules` and `patterns` return rows of the CSV files by position. `index` is `Run.index`.
+
+    In a run that sought subgroups, those take the place of rules.
+    """
 
     record: dict[str, Any]
     study: str
@@ -47,9 +50,9 @@ class Contents:
     negatives: Callable[[Indices], pa.Table]
 
     @classmethod
-    def of_run(cls, run: Run, record: dict[str, Any]) -> Contents:
-        tables = (run.rule_table, run.pattern_table, run.negative_table)
-        return cls(record, run.prepared.study.text, run.prepared.facts, run.shapes, run.rule_index(), *tables)
+    def of_run(cls, run: Run, index: pa.Table, record: dict[str, Any]) -> Contents:
+        tables = (run.table, run.pattern_table, run.negative_table)
+        return cls(record, run.prepared.study.text, run.prepared.facts, run.shapes, index, *tables)
 
     @classmethod
     def of_folder(cls, folder: Path) -> Contents:
@@ -77,30 +80,44 @@ class Contents:
         try:
             study = (folder / "data/study.spada").read_text(encoding="utf-8")
             facts, shapes = read_store(folder / "data")
-            index = read_arrow(folder / "data/rules.arrow")
+            index = read_arrow(folder / "data" / ("subgroups.arrow" if "target" in record else "rules.arrow"))
             patterns = sum(level["patterns"] for level in record["levels"])
             sizes = {"rules.csv": len(index), "patterns.csv": patterns, "negatives.csv": record["negatives"]}
         except _DAMAGE as error:
             raise damaged(error) from None
         rules, pattern_rows, negatives = (rows_of(name, size) for name, size in sizes.items())
+        if "target" in record:
+            rules = index.select([name for name in index.column_names if name != "series"]).take
+            pattern_rows = pa.table({"pattern": pa.array([], pa.string())}).take
         return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives)
 
     @property
     def pattern_count(self) -> int:
         return sum(level["patterns"] for level in self.record["levels"])
 
+    @property
+    def noun(self) -> str:
+        """What the rows are that the run leads with."""
+        return "subgroup" if "target" in self.record else "rule" if len(self.index) else "pattern"
+
     @cached_property
     def _reader(self) -> GoalReader:
         return GoalReader(self.facts)
 
     def logic(self, row: dict[str, Any]) -> Logic:
-        """Return the literals of a row of rules.csv or patterns.csv."""
+        """Return the literals of a row. A subgroup has the target, or its highest class, as its consequent."""
+        if "description" in row:
+            partner = self._reader.read(row["partner"], "") if "partner" in row else None
+            return self._reader.read(row["description"], self.record["target"]["literal"])._replace(partner=partner)
         return self._reader.read(row.get("pattern") or row["antecedent"], row.get("consequent", ""))
 
     def rule_rows(self, ids: Any) -> list[dict[str, Any]]:
         """Return the rules with these ids, each with its columns of rules.csv and of the index."""
         positions = np.asarray(ids, np.int64) - 1
+        noun = "subgroup" if "target" in self.record else "rule"
         for position in positions[(positions < 0) | (positions >= len(self.index))]:
-            raise SpadaError(f"there is no rule {position + 1}", hint=f"The run has {len(self.index):,} rules.")
+            raise SpadaError(
+                f"there is no {noun} {position + 1}", hint=f"The run has {counted(len(self.index), noun)}."
+            )
         both = zip(self.rules(positions).to_pylist(), self.index.take(positions).to_pylist(), strict=True)
         return [row | more for row, more in both]

@@ -27,11 +27,15 @@ class Literal(NamedTuple):
 
 
 class Logic(NamedTuple):
-    """A rule, or with no consequent a pattern. The key's own type and the inequalities go without saying."""
+    """A rule, or with no consequent a pattern. The key's own type and the inequalities go without saying.
+
+    A `partner` is a pattern of its own, which an example must match too.
+    """
 
     types: tuple[int, ...]
     antecedent: tuple[Literal, ...]
     consequent: tuple[Literal, ...]
+    partner: Logic | None = None
 
 
 class GoalReader:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -12,7 +12,7 @@ from spada.facts.model import Attribute, Facts
 from spada.facts.terms import quote
 from spada.patterns.notation import VARIABLES
 from spada.results.goals import Literal, Logic
-from spada.results.outcomes import STATUSES, Outcomes
+from spada.results.outcomes import Outcomes
 from spada.study.model import number_predicate
 
 
@@ -20,7 +20,7 @@ def object_columns(facts: Facts, attributes: Iterable[Attribute]) -> list[tuple[
     """Return the id and finest concept of each reference object, and its class and number for those attributes."""
     assert facts.reference is not None
     type, objects = facts.types[facts.reference.type], facts.reference.objects
-    columns = [("id", pa.array([object.label for object in type.objects]).take(objects))]
+    columns = [("id", type.objects.labels.take(objects))]
     if len(type.concepts.nodes) > 1:
         columns.append(("concept", pa.array([node.label for node in type.concepts.nodes]).take(type.finest[objects])))
     for attribute in attributes:
@@ -45,23 +45,21 @@ def _finest_values(attribute: Attribute, size: int) -> pa.Array:
     return pc.binary_join(pa.ListArray.from_arrays(offsets, labels, mask=pa.array(np.diff(offsets) == 0)), ", ")
 
 
-def status_column(outcomes: Outcomes) -> pa.Array:
-    return pa.array(STATUSES).take(outcomes.statuses)
+def status_column(outcomes: Outcomes, names: Sequence[str]) -> pa.Array:
+    return pa.array(names).take(outcomes.statuses)
 
 
-def rule_columns(facts: Facts, logic: Logic, outcomes: Outcomes) -> list[tuple[str, pa.Array]]:
+def rule_columns(facts: Facts, logic: Logic, outcomes: Outcomes, names: Sequence[str]) -> list[tuple[str, pa.Array]]:
     """Return each reference object's status, what the rule tests on it, and the objects and facts of its match."""
     literals, types = logic.antecedent + logic.consequent, list(facts.types.values())
     tested = dict.fromkeys(facts.attributes[number] for kind, number, _, _ in literals if kind == "value")
     first, *values = object_columns(facts, tested)
-    columns, terms = [first, ("status", status_column(outcomes)), *values], []
+    columns, terms = [first, ("status", status_column(outcomes, names)), *values], []
     for variable, (type, codes) in enumerate(zip(logic.types, outcomes.matches.T, strict=True)):
-        labels, texts = (
-            pa.array(names).take(pa.array(codes, mask=codes < 0)) for names in zip(*types[type].objects, strict=True)
-        )
-        terms.append(texts)
+        matched = types[type].objects.take(pa.array(codes, mask=codes < 0))
+        terms.append(matched.texts)
         if variable:
-            columns.append((VARIABLES[variable], labels))
+            columns.append((VARIABLES[variable], matched.labels))
 
     def grounded(literal: Literal) -> pa.Array:
         if literal.kind == "relation":

@@ -43,7 +43,8 @@ class Matcher:
             if literal.kind == "value" and literal.variable == 0:
                 statuses[~np.isin(reference.objects, facts.attributes[literal.number].known)] = MISSING
         statuses[partial[:, 0] >= 0] = COUNTEREXAMPLE
-        statuses[whole[:, 0] >= 0] = EXAMPLE
+        is_partnered = self.outcomes(logic.partner).statuses == EXAMPLE if logic.partner else True
+        statuses[(whole[:, 0] >= 0) & is_partnered] = EXAMPLE
         return Outcomes(statuses, np.where(whole[:, :1] >= 0, whole, partial))
 
     def _first_matches(self, logic: Logic, literals: tuple[Literal, ...]) -> Indices:

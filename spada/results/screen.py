@@ -12,7 +12,7 @@ import numpy as np
 from spada.errors import counted, some
 from spada.outputs.inventory import fill, value_lines
 from spada.results.contents import Contents
-from spada.results.sentences import comparison, figures, sentence
+from spada.results.wording import words
 
 _SHOWN_NEGATIVES = 5
 
@@ -23,10 +23,12 @@ def summary(contents: Contents, width: int) -> str:
     sections = [
         value_lines(binned, width),
         _totals(record, width),
-        [headline(contents), *entries(contents, shown_rows(contents), width)] if contents.pattern_count else [],
+        [headline(contents), *entries(contents, shown_rows(contents), width)]
+        if contents.pattern_count or len(contents.index)
+        else [],
         _autocorrelation(record),
         _negatives(contents, width),
-        _recount(record),
+        _recount(contents),
     ]
     return "\n\n".join(text for section in sections if (text := "\n".join(section)))
 
@@ -40,6 +42,8 @@ def shown_rows(contents: Contents) -> list[dict[str, Any]]:
 
 def headline(contents: Contents) -> str:
     record = contents.record
+    if "target" in record:
+        return _subgroup_headline(contents)
     if not record["shown"]:
         shown = f"{len(record['shown_patterns'])} of {counted(contents.pattern_count, 'pattern')}"
         return (
@@ -51,18 +55,26 @@ def headline(contents: Contents) -> str:
     return f"There is no finding. Showing the strongest {shown}, all unconfirmed."
 
 
+def _subgroup_headline(contents: Contents) -> str:
+    record, target = contents.record, contents.record["target"]
+    search = "" if target["is_exact"] else f" They are approximate, from a beam of {target['beam']}."
+    listed = f"subgroups.csv has the best {target['top']:,}.{search}"
+    if any(level["findings"] for level in record["levels"]):
+        return f"Showing {counted(len(record['shown']), 'distinct finding')}. {listed}"
+    return f"There is no finding. Showing {counted(len(record['shown']), 'subgroup')}, unconfirmed. {listed}"
+
+
 def entries(contents: Contents, rows: Iterable[dict[str, Any]], width: int) -> Iterator[str]:
     """Yield the lines of some rules or patterns: their figures, their sentence and their logic."""
     for row in rows:
-        title = f"Rule {row['id']} (level {row['level']})" if "id" in row else f"Level {row['level']}"
-        yield f"\n{title}: {figures(row, contents.record['reference_objects'])}"
-        words = [sentence(contents.facts, contents.logic(row))]
-        if "id" in row:
-            words += [comparison(row), f"Unconfirmed: {row['reason']}." if row["reason"] else ""]
-        yield textwrap.fill(" ".join(filter(None, words)), width, initial_indent="  ", subsequent_indent="  ")
-        yield _goal(row.get("pattern") or row["antecedent"], "       ", width)
-        if "id" in row:
-            yield _goal(row["consequent"], "    => ", width)
+        title = (
+            f"{contents.noun.title()} {row['id']} (level {row['level']})" if "id" in row else f"Level {row['level']}"
+        )
+        said, doubt = words(contents, row), f"Unconfirmed: {row['reason']}." if row.get("reason") else ""
+        yield f"\n{title}: {said.figures}"
+        text = " ".join(filter(None, [said.sentence, said.comparison, doubt]))
+        yield textwrap.fill(text, width, initial_indent="  ", subsequent_indent="  ")
+        yield from (_goal(goal, f"{link:>6} ", width) for link, goal in said.goals)
 
 
 def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
@@ -71,6 +83,11 @@ def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
         yield from (f"  {line}" for line in record["chosen_thresholds"])
     for level in record["levels"]:
         line = f"Level {level['level']}: {counted(level['patterns'], 'pattern')} at support {100 * level['support']:g}%"
+        if "subgroups" in level:
+            scored = f"{counted(level['candidates'], 'description')} scored at support {100 * level['support']:g}%"
+            kept = f"{level['subgroups']:,} kept, {counted(level['findings'], 'finding')}"
+            yield f"Level {level['level']}: {scored}, {kept}"
+            continue
         if level["candidates"] and level["best_support"] < level["support"] and not level["patterns"]:
             line += f" (the best support seen was {level['best_support']:.1%})"
         if record["mine"] == "rules":
@@ -105,11 +122,12 @@ def _negatives(contents: Contents, width: int) -> Iterator[str]:
         yield _goal(row["right"], "   vs. ", width)
 
 
-def _recount(record: dict[str, Any]) -> Iterator[str]:
+def _recount(contents: Contents) -> Iterator[str]:
+    record = contents.record
     objects, everyone = record["recounted_objects"], record["reference_objects"]
     if objects and (record["shown"] or record["shown_patterns"]):
         scope = "" if objects == everyone else f" on a sample of {objects:,} of the {everyone:,} reference objects,"
-        yield f"SWI-Prolog recounted the {'rules' if record['shown'] else 'patterns'} shown{scope} and agrees."
+        yield f"SWI-Prolog recounted the {contents.noun}s shown{scope} and agrees."
 
 
 def _goal(goal: str, margin: str, width: int) -> str:

@@ -67,9 +67,12 @@ def figures(row: dict[str, Any], references: int) -> str:
     text = f"{count:,} of {covered:,} ({count / covered:.0%})" if covered else f"{count:,} of {references:,}"
     text += f", support {row['support']:.0%}"
     if row.get("lift") is not None:
-        chance = f"p = {row['p_value']:.1g}" if row["p_value"] else "p < 1e-300"
-        text += f", lift {row['lift']:.2f} ({row['lift_low']:.2f} to {row['lift_high']:.2f}), {chance}"
+        text += f", lift {row['lift']:.2f} ({row['lift_low']:.2f} to {row['lift_high']:.2f}), {chance(row['p_value'])}"
     return text
+
+
+def chance(p_value: float) -> str:
+    return f"p = {p_value:.1g}" if p_value else "p < 1e-300"
 
 
 class _Speaker:

@@ -51,6 +51,7 @@ class Sets:
     def __init__(self, language: Language, engine: Engine) -> None:
         self.language, self._engine = language, engine
         self.table = RowTable(language.width)
+        self._given: list[Bitsets] = []
         self._kept: dict[int, tuple[Indices, Bitsets]] = {}
 
     def add(self, rows: Rows) -> Indices:
@@ -58,6 +59,32 @@ class Sets:
         vocabulary = self.language.vocabulary
         everyone = len(vocabulary.reference.objects) == len(vocabulary.types[vocabulary.key_type])
         return self.table.add(self.unrestricted(rows) if everyone else rows)
+
+    def given(self, bitsets: Bitsets) -> Indices:
+        """Return the numbers of sets of the key's type that no pattern describes."""
+        rows = self.language.bare_row(self.language.key_skeleton).repeat(len(bitsets), axis=0)
+        rows[:, -1] = -2 - len(self._given) - np.arange(len(bitsets))
+        self._given += list(bitsets)
+        return self.table.add(rows)
+
+    def opposites(self, numbers: Indices) -> Indices:
+        """Return the numbers of the complements of some sets of the key's type."""
+        distinct, which = np.unique(numbers, return_inverse=True)
+        return self.given(~self._members(distinct))[which] if len(numbers) else numbers
+
+    def covers(self, rows: Rows) -> Bitsets:
+        """Return the reference objects that each canonical row matches."""
+        needed, which = np.unique(self.add(rows), return_inverse=True)
+        numbers, bitsets = self._find(self.language.vocabulary.key_type, needed, len(self.table))
+        order = np.argsort(numbers)
+        return bitsets[order[np.searchsorted(numbers, needed, sorter=order)][which]]
+
+    def _members(self, numbers: Indices) -> Bitsets:
+        rows = self.table.rows[numbers]
+        is_given = rows[:, -1] < -1
+        parts = [covers(self._engine, rows[~is_given])] if not is_given.all() else []
+        parts += [self._given[-2 - mark][None] for mark in rows[is_given, -1]]
+        return np.concatenate(parts)[np.argsort(np.argsort(is_given, kind="stable"))] if is_given.any() else parts[0]
 
     def unrestricted(self, rows: Rows) -> Rows:
         """Return the rows with the reference objects replaced by their whole type."""
@@ -102,7 +129,7 @@ class Sets:
             numbers, bitsets = numbers[useful], bitsets[useful]
         if len(missing):
             numbers = np.concatenate([numbers, missing])
-            bitsets = np.concatenate([bitsets, covers(self._engine, self.table.rows[missing])])
+            bitsets = np.concatenate([bitsets, self._members(missing)])
         self._kept[type] = numbers, bitsets
         return numbers, bitsets
 

@@ -219,7 +219,7 @@ def find_column(columns: Sequence[Column], name: Word, owner: str) -> Column:
     """Return the one column called `name`. Namesakes are accepted when their cells agree."""
     found = find_columns(columns, name)
     if not found:
-        hint = nearest(name, [column.name for column in columns], "columns")
+        hint = nearest(name, [column.name for column in columns if column.name.isprintable()], "columns")
         raise SpadaError(f"{owner} has no column '{name}'", name.place, hint)
     for other in found[1:]:
         if not other.texts().equals(found[0].texts()):

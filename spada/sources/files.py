@@ -34,6 +34,8 @@ def read_file(study: Study, file: File, key: Word | None = None, ids: pa.Array |
     """
     if file.path in study.frames:
         records = read_frame(study.frames[file.path], file.path)
+    elif file.is_in_database:
+        records = study.databases.read(file)
     else:
         refuse_remote(file.path, file.path.place)
         path, megabytes = study.locate(file.path), study.limits.megabytes

@@ -12,6 +12,7 @@ import shapely
 
 from spada.errors import SpadaError, counted, some
 from spada.sources.columns import Column, take_all
+from spada.sources.database import ROW_KEY
 from spada.sources.files import read_file
 from spada.sources.join import match_rows, refuse_repeats
 from spada.sources.places import place
@@ -112,7 +113,7 @@ def _note_copies(records: Records) -> None:
     """With no ids to tell them apart, rows that are alike in every cell would otherwise go unnoticed."""
     bounds = np.nan_to_num(shapely.bounds(records.geometries), nan=np.inf)
     rows, group = np.arange(len(records)), np.append(0, (bounds[1:] != bounds[:-1]).any(axis=1).cumsum())
-    for column in [*records.columns, None]:
+    for column in [*(column for column in records.columns if column.name != ROW_KEY), None]:
         group = np.unique(group, return_inverse=True)[1]
         rows, group = (each[np.bincount(group)[group] > 1] for each in (rows, group))
         if not len(rows):
@@ -140,7 +141,7 @@ def join(study: Study, layer: Layer, statement: JoinStatement) -> None:
     table = one_row_each(study, table.where(file.where), file, statement.key)
     key = table.column(statement.key)
     rows, entry = match_rows(ids, key, statement.key, layer.statement.origin, may_be_partial=file.partial)
-    for column in take_all([column for column in table.columns if column is not key], rows):
+    for column in take_all([column for column in table.columns if column is not key and column.name != ROW_KEY], rows):
         layer.columns.append(replace(column, name=f"{file.label}_{column.name}") if file.label else column)
     table.audit.append(entry)
     layer.take_in(table)

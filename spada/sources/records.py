@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
@@ -68,6 +69,12 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.geometries)
+
+    @property
+    def has_geometry(self) -> bool:
+        return bool(
+            not shapely.is_missing(self.geometries).all() and not np.isnan(shapely.bounds(self.geometries)).all()
+        )
 
     def column(self, name: Word) -> Column:
         return find_column(self.columns, name, self.name)

@@ -103,7 +103,7 @@ class _Starter:
             found.append((column.name, _column(column.name), wanted and len(found) < guesses.MOST_ATTRIBUTES))
         names = [re.sub(r"^(?=\d|$)", "n_", "_".join(words_of(column))) for column, _, _ in found]
         with Session() as session:
-            taken = set(session.ask(("reserved", [("/", name, 2) for name in names])).value)
+            taken = set(session.reserved([(name, 2) for name in names]))
         taken |= RESERVED[2] | {"close_to", *(link.name for link in self.links.values())}
         taken |= {f"{name}_value" for name in names}
         return [(unused(name, taken), text, on) for name, (_, text, on) in zip(names, found, strict=True)]

@@ -12,6 +12,7 @@ from spada.errors import Faults, Place, SpadaError, nearest
 from spada.study import model
 from spada.study.model import Study, Word
 from spada.study.parser import parse
+from spada.study.quest import HAS_TARGET, Option, with_quest
 from spada.study.syntax.relations import ToleranceStatement
 from spada.study.syntax.task import LimitStatement
 from spada.text import read_text
@@ -19,7 +20,18 @@ from spada.text import read_text
 MOST_VARIABLES = 6  # A pattern is put in canonical form by trying the orders of its variables.
 # The hierarchy's predicates and the shell's commands, by their number of arguments.
 RESERVED = {
-    1: {"children", "counterexamples", "describe", "evaluate", "examples", "parents", "rules", "show", "why_missing"},
+    1: {
+        "children",
+        "counterexamples",
+        "describe",
+        "evaluate",
+        "examples",
+        "parents",
+        "rules",
+        "show",
+        "why_missing",
+        HAS_TARGET,
+    },
     2: {"counterexamples", "examples", "is_a", "kind_of", "open_study", "why", "why_not"},
 }
 
@@ -76,6 +88,10 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
     limits = kept(LimitStatement, lambda s: (s.name, ()), _check_limit)
     with faults.gathering():
         study = replace(study, task=_task(statements, limits, names))
+        asked = with_quest(study, kept(Option, lambda s: (s.name, ()), lambda s: None))
+        for helper in asked.attributes[len(study.attributes) :]:
+            names.check_attribute(helper)
+        study = asked
     if not study.types:
         hint = 'Start with a line such as: layer zone from "zones.gpkg" id code'
         faults.error("the study has no layer and no type", Place(str(path), 1), hint)
@@ -136,7 +152,7 @@ class _Names:
 
     def check_measurements(self, type: Word, expression: model.Expression | None) -> None:
         for measurement in model.terms_of(expression, model.Measurement):
-            self.check_layer(type, "geometry")
+            self.check_layer(type, "columns" if isinstance(measurement, model.Trend) else "geometry")
             if measurement.target:
                 self.check_layer(measurement.target, "geometry")
                 self.check_measurements(measurement.target, measurement.operand)
@@ -213,6 +229,9 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
     for clause in clauses if task.goal == "patterns" else ():
         if isinstance(clause, model.Bound | model.Known) or getattr(clause, "side", "rule") != "rule":
             raise SpadaError("this line is about rules", clause.place, "Remove it, or write 'mine rules'.")
+    for clause in clauses if task.goal == "subgroups" else ():
+        if not isinstance(clause, model.Repeat) and getattr(clause, "side", "") != "rule":
+            raise SpadaError("this line is not about subgroups", clause.place, "Remove it.")
     for expected, level in enumerate(levels, start=1):
         if level.number < expected:
             raise SpadaError(f"level {level.number} is listed twice", level.place, "Remove one.")

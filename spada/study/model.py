@@ -78,6 +78,10 @@ class File:
     pivot: tuple[Word, ...] = ()
     distinct: bool = False
     partial: bool = False
+    dates: str | None = None
+    is_in_database: bool = False
+    service: Word | None = None
+    geometry: Word | None = None
 
 
 @dataclass(frozen=True)
@@ -186,6 +190,21 @@ class Measurement:
     target: Word | None = None
     tests: tuple[SpatialTest, ...] = ()
     operand: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Trend(Measurement):
+    """The slope of a series: some `columns`, or a range of them; or `operand` by `time`.
+
+    Dated values are rows of the `file`, whose `key` holds ids, or else are added up over the `target`'s objects.
+    """
+
+    columns: tuple[Word, ...] = ()
+    is_range: bool = False
+    time: Word | None = None
+    file: File | None = None
+    key: Word | None = None
+    is_relative: bool = False
 
 
 Expression = Word | float | Operation | Measurement
@@ -399,6 +418,28 @@ class Compression(Clause):
     delta: Fraction
 
 
+@dataclass(frozen=True)
+class Quest:
+    """What subgroups are to stand out on: the "share" of a `value`, a "mean", a "trend", or "associations".
+
+    `attribute` and `weight` name attributes. Those among the `helpers` were added to the study for this alone.
+    `signs` has 1 for the high end, and -1 for the low one.
+    """
+
+    kind: str
+    place: Place
+    text: str = ""
+    attribute: str | None = None
+    value: Word | None = None
+    weight: str | None = None
+    helpers: tuple[str, ...] = ()
+    quality: str = "z"
+    signs: tuple[int, ...] = (1,)
+    top: int = 20
+    beam: int | None = None
+    allows_neighbours: bool = False
+
+
 C = TypeVar("C", bound=Clause)
 
 
@@ -412,6 +453,7 @@ class Task:
     levels: tuple[Level, ...] = ()
     limits: Limits = field(default_factory=Limits)
     clauses: tuple[Clause, ...] = ()
+    quest: Quest | None = None
 
     def all(self, kind: type[C]) -> list[C]:
         return [clause for clause in self.clauses if isinstance(clause, kind)]
@@ -439,6 +481,7 @@ class Study:
     tolerance: float = TOLERANCE
     predicates: frozenset[str] = frozenset()  # All the names declared, even by a faulty statement.
     frames: Mapping[str, Any] = field(default_factory=dict)  # DataFrames that stand in for files.
+    databases: Any = None  # The connections of a run.
 
     @property
     def limits(self) -> Limits:
@@ -449,6 +492,7 @@ class Study:
         """Every layer and table that the study reads."""
         files = [file for type in self.types for file in type.files] + [join.file for join in self.joins]
         files += [relation.table.file for relation in self.relations if relation.table]
+        files += [e.file for a in self.attributes if isinstance(e := a.expression, Trend) and e.file]
         return files + [boundary.outer for boundary in self.boundaries if boundary.outer]
 
     def missing_marks(self, column: str) -> tuple[str, ...]:

@@ -16,6 +16,7 @@ from spada.resources import GRAMMARS
 from spada.study.syntax.attributes import Attributes
 from spada.study.syntax.objects import Objects
 from spada.study.syntax.relations import Relations
+from spada.study.syntax.targets import Targets
 from spada.study.syntax.task import Settings
 
 MOST_OPERATORS = 200  # In one statement. Expressions are evaluated by recursion.
@@ -32,7 +33,7 @@ _CODE = re.compile(r"""(?:[^#"']+|"[^"]*"|'[^']*'|["'])*""")
 _GOES_ON = re.compile(r"([-,+*/>=(]|\b(and|or))$")
 _CARRIES_ON = re.compile(
     r"(where|and|or|dissolve|under|id|crs|on|as|"
-    r"encoding|separator|decimal|coordinates|wkt|pivot|distinct|partial|denominator)\b"
+    r"encoding|separator|decimal|coordinates|wkt|pivot|distinct|partial|dates|service|geometry|denominator)\b"
 )
 
 
@@ -66,7 +67,7 @@ def _sources(text: str, file: str) -> Iterator[_Source]:
             first = None
 
 
-class _Source(Objects, Attributes, Relations, Settings):
+class _Source(Objects, Attributes, Relations, Settings, Targets):
     """The lines of one statement."""
 
     def parse(self) -> Any:

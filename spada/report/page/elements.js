@@ -4,7 +4,7 @@ const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en", { maximumFractionDigits: 6 });
 
 function element(tag, attributes = {}, ...children) {
-  const isDrawn = ["circle", "g", "line", "rect", "text", "title"].includes(tag);
+  const isDrawn = ["circle", "g", "line", "polyline", "rect", "text", "title"].includes(tag);
   const made = isDrawn ? document.createElementNS(byId("plot").namespaceURI, tag) : document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") made.addEventListener(name, value);

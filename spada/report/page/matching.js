@@ -1,5 +1,5 @@
 // Matching a rule to objects, as spada/results/outcomes.py does, so that the page need not store every rule's objects.
-// A literal is [kind, number, variable, other], and a rule's logic is [types, antecedent, consequent].
+// A literal is [kind, number, variable, other], and a rule's logic is [types, antecedent, consequent, partner].
 
 const [EXAMPLE, COUNTEREXAMPLE, NOT_COVERED, MISSING] = [0, 1, 2, 3];
 
@@ -48,12 +48,12 @@ class Matcher {
   }
 
   // The status and the match of each reference object.
-  outcomes([types, antecedent, consequent]) {
+  outcomes([types, antecedent, consequent, partner]) {
     const whole = [...antecedent, ...consequent];
     const asked = whole.filter(([kind, , variable]) => kind === "value" && variable === 0);
     const outcome = (object) => {
       const partial = this.match(types, antecedent, object);
-      const match = partial && this.match(types, whole, object);
+      const match = partial && (!partner || this.match(partner[0], partner[1], object)) ? this.match(types, whole, object) : null;
       if (partial) return { status: match ? EXAMPLE : COUNTEREXAMPLE, match: match ?? partial };
       return { status: asked.some(([, number]) => !this.values[number][object]) ? MISSING : NOT_COVERED, match: [object] };
     };

@@ -5,7 +5,7 @@ class Report {
     this.data = data;
     this.byNumber = new Map(data.rules.map((rule) => [rule.number, rule]));
     this.matcher = data.summaries ? null : new Matcher(data);
-    this.table = new RuleTable(data.rules, (rule) => this.choose(rule, true));
+    this.table = new RuleTable(data.rules, data.target, (rule) => this.choose(rule, true));
     this.cards = [...document.querySelectorAll(".card")];
     if (!this.cards.length) return;
     const statusOf = (object) => data.statuses[this.outcomes.get(object)?.status] ?? "not a reference object";
@@ -41,6 +41,7 @@ class Report {
     this.showLegend(counts, this.map?.showRelated(rule.logic) ?? []);
     if (this.matcher) this.listObjects();
     this.showLevels();
+    if (rule.series) plotSeries(data.target, rule.series);
     if (isElsewhere) {
       byId("chosen").focus({ preventScroll: true });
       byId("chosen").scrollIntoView();

@@ -1,20 +1,16 @@
-// The table of rules, and the plot of the same rules.
+// The table of rules or subgroups.
 
 const PAGE = 25;
 const percent = (share) => `${(100 * share).toFixed(1)}%`;
 const verdictOf = (rule) => (rule.finding ? "finding" : rule.reason ?? "");
 const CELLS = {
   level: String, sentence: String, count: number, support: percent, confidence: percent,
-  lift: (lift) => lift.toFixed(2), p_value: (p) => (p >= 0.001 ? p.toFixed(3) : p ? p.toExponential(0) : "< 1e-300"),
+  quality: (quality) => quality.toPrecision(3), lift: (lift) => lift.toFixed(2), p_value: (p) => (p >= 0.001 ? p.toFixed(3) : p ? p.toExponential(0) : "< 1e-300"),
 };
 
-// Orange below 1, pale at 1 and purple above, on a logarithmic scale from a half to four.
-const liftColour = (lift) => (lift === null ? "#b9b9b9"
-  : lift < 1 ? blend("#e3d9ea", "#b35806", Math.min(1, -Math.log2(lift))) : blend("#e3d9ea", "#3f007d", Math.min(1, Math.log2(lift) / 2)));
-
 class RuleTable {
-  constructor(rules, onChoose) {
-    Object.assign(this, { rules, onChoose, key: null, direction: 1, page: 0, current: null });
+  constructor(rules, target, onChoose) {
+    Object.assign(this, { rules, target, onChoose, key: null, direction: 1, page: 0, current: null });
     this.headers = [...document.querySelectorAll("#rules [data-sort]")];
     for (const header of this.headers) header.addEventListener("click", () => this.sortBy(header));
     for (const id of ["text", "level", "verdict"]) byId(id)?.addEventListener("input", () => this.update());
@@ -25,7 +21,7 @@ class RuleTable {
 
   sortBy(header) {
     const key = header.dataset.sort;
-    this.direction = key === this.key ? -this.direction : ["count", "support", "confidence", "lift"].includes(key) ? -1 : 1;
+    this.direction = key === this.key ? -this.direction : ["count", "support", "confidence", "lift", "quality"].includes(key) ? -1 : 1;
     this.key = key;
     for (const other of this.headers) other.parentNode.removeAttribute("aria-sort");
     header.parentNode.setAttribute("aria-sort", this.direction > 0 ? "ascending" : "descending");
@@ -35,7 +31,7 @@ class RuleTable {
   update() {
     const words = byId("text").value.toLowerCase().split(/\s+/);
     const [level, verdict] = [Number(byId("level").value), byId("verdict")?.value ?? ""];
-    const text = (rule) => (rule.text ??= [rule.number, rule.sentence, rule.antecedent, rule.consequent, rule.reason].join(" ").toLowerCase());
+    const text = (rule) => (rule.text ??= [rule.number, rule.sentence, ...rule.goals.flat(), rule.reason].join(" ").toLowerCase());
     this.matching = this.rules.filter((rule) => (!level || rule.level === level) && verdictOf(rule).startsWith(verdict)
       && words.every((word) => text(rule).includes(word)));
     const value = (rule) => (this.key === null ? !rule.finding : this.key === "reason" ? verdictOf(rule) : rule[this.key]);
@@ -44,7 +40,7 @@ class RuleTable {
       || this.direction * ((value(a) > value(b)) - (value(a) < value(b))) || a.number - b.number);
     this.page = 0;
     this.turn(0);
-    if (byId("plot")) this.plot();
+    if (byId("plot")) (this.target ? plotSubgroups : plotRules)(this);
   }
 
   turn(pages) {
@@ -63,32 +59,5 @@ class RuleTable {
   mark(rule) {
     this.current = rule;
     this.turn(0);
-  }
-
-  plot() {
-    const width = Math.max(320, Math.min(820, byId("plot").clientWidth));
-    const [height, left, right, top, bottom] = [300, 56, 16, 34, 40];
-    const lowest = Math.min(0.9, Math.floor(10 * Math.min(...this.rules.map((rule) => rule.confidence))) / 10);
-    const x = (support) => left + support * (width - left - right);
-    const y = (confidence) => top + ((1 - confidence) / (1 - lowest)) * (height - top - bottom);
-    const label = (x, y, anchor, text, more = {}) => element("text", { x, y, "text-anchor": anchor, ...more }, text);
-    const rule = (x1, y1, x2, y2) => element("line", { x1, y1, x2, y2, stroke: "#e6e4de" });
-    const parts = [label(x(0.5), height - 4, "middle", "support"), label(-y((1 + lowest) / 2), 12, "middle", "confidence", { transform: "rotate(-90)" })];
-    for (let tenth = 0; tenth <= 10; tenth++) {
-      const share = tenth / 10;
-      if (tenth % 2 === 0) parts.push(rule(x(share), y(1), x(share), y(lowest)), label(x(share), y(lowest) + 17, "middle", `${10 * tenth}%`));
-      if (share >= lowest) parts.push(rule(x(0), y(share), x(1), y(share)), label(left - 7, y(share) + 4, "end", `${10 * tenth}%`));
-    }
-    parts.push(label(left, 14, "start", "lift"));
-    [0.5, 1, 1.5, 2, 4].forEach((lift, n) => parts.push(
-      element("rect", { x: left + 28 + 44 * n, y: 4, width: 12, height: 12, fill: liftColour(lift) }), label(left + 44 + 44 * n, 14, "start", String(lift))));
-    const inFront = (a, b) => a.finding - b.finding || (a.lift ?? 0) - (b.lift ?? 0);
-    for (const one of [...this.matching].sort(inFront)) {
-      const ring = one.finding ? { r: 5.5, stroke: "black", "stroke-width": 1.5 } : { r: 3, opacity: 0.8 };
-      parts.push(element("circle", { cx: x(one.support), cy: y(one.confidence), fill: liftColour(one.lift), ...ring, click: () => this.onChoose(one) },
-        element("title", {}, `${one.number}. ${one.sentence}`)));
-    }
-    byId("plot").setAttribute("viewBox", `0 0 ${width} ${height}`);
-    byId("plot").replaceChildren(...parts);
   }
 }

@@ -21,6 +21,8 @@ _FIELDS = {"as": "label"}
 def with_clauses(file: File, clauses: Clauses) -> File:
     for keyword, value in clauses:
         field = _FIELDS.get(keyword, keyword)
+        if keyword in ("service", "geometry") and not file.is_in_database:
+            raise SpadaError(f"'{keyword}' is for a table in a database", keyword.place, 'Write: postgis "TABLE"')
         if getattr(file, field):
             raise SpadaError(f"this file has two '{keyword}' clauses", keyword.place, "Remove one.")
         file = replace(file, **{field: value})
@@ -55,8 +57,13 @@ class Objects(Words):
     def file(self, path: Word, clauses: Clauses) -> File:
         return with_clauses(File(path), clauses)
 
+    def relation_in_database(self, name: Word, clauses: Clauses) -> File:
+        return with_clauses(File(name, is_in_database=True), clauses)
+
     def clause(self, keyword: Token, *parts: Any) -> tuple[Word, Any]:
         values = tuple(part for part in parts if not isinstance(part, Token))
+        if keyword == "dates":
+            return self.NAME(keyword), str(parts[0])
         if keyword in ("coordinates", "pivot"):
             return self.NAME(keyword), values
         if keyword == "decimal" and values[0] not in (".", ","):

@@ -1,0 +1,101 @@
+"""What is sought, and what is found."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spada.errors import SpadaError, nearest
+from spada.facts.model import Facts
+from spada.facts.provenance import Provenance, Sources
+from spada.patterns.rows import Indices, Rows
+from spada.patterns.selection import Mask
+from spada.rules.measures import Floats
+from spada.study.model import Quest
+
+_DATA = ("attribute", "column", "table")
+
+
+class Target(NamedTuple):
+    """The value and the weight of each object of the key's type, and the sources that the values come from.
+
+    `attribute` is the one that holds the values. An object that is no reference object has the value NaN.
+    """
+
+    attribute: int
+    values: Floats
+    weights: Floats | None
+    sources: Sources
+
+    @classmethod
+    def of(cls, quest: Quest, facts: Facts, provenance: Provenance) -> Target:
+        assert facts.reference is not None
+        keys: list[object] = [(attribute.name, attribute.type) for attribute in facts.attributes]
+        number = keys.index((quest.attribute, facts.reference.type))
+        attribute, values = facts.attributes[number], np.full(len(facts.types[facts.reference.type]), np.nan)
+        chosen = facts.reference.objects
+        if quest.value is not None:
+            labels = [node.label for node in attribute.values.nodes]
+            if quest.value not in labels:
+                hint = nearest(quest.value, labels, "values")
+                raise SpadaError(f"the target has no value '{quest.value}'", quest.value.place, hint)
+            values[chosen] = 0
+            values[attribute.pairs[attribute.pairs[:, 1] == labels.index(quest.value), 0]] += 1
+        elif attribute.numbers is None:
+            hint = f"Name one, as in: target {quest.text} = {attribute.values.nodes[0].text}"
+            raise SpadaError(f"'{quest.text}' has categories, and no mean", quest.place, hint)
+        else:
+            values[chosen] = attribute.numbers[chosen]
+        weights = facts.attributes[keys.index((quest.weight, facts.reference.type))].numbers if quest.weight else None
+        if weights is not None and not ((weights[chosen] >= 0).all() and weights[chosen].any()):
+            raise SpadaError("weights cannot be negative, or all 0", quest.place)
+        if np.ptp(values[chosen if weights is None else chosen[weights[chosen] > 0]]) == 0:
+            raise SpadaError("the target is the same for every reference object", quest.place)
+        return cls(number, values, weights, provenance.attributes[number])
+
+    def is_made_from(self, predicates: list[Sources]) -> Mask:
+        """Say which predicates come from the target's own data. The last entry, for the index -1, is False."""
+        own = {source for source in self.sources if source[0] in _DATA}
+        return np.array([bool(own & sources) for sources in predicates] + [False])
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroups:
+    """Descriptions as rows, each with the `partner` that it goes together with, or else with itself.
+
+    `value` is the subgroup's share or mean, and `population` is that of all the reference objects.
+    """
+
+    rows: Rows
+    count: NDArray[np.int64]
+    quality: Floats
+    value: Floats
+    population: Floats
+    partner: Rows
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @property
+    def has_partners(self) -> bool:
+        return not np.array_equal(self.rows, self.partner)
+
+    def take(self, which: Indices | Mask) -> Subgroups:
+        return replace(self, **{field.name: getattr(self, field.name)[which] for field in fields(self)})
+
+    def __add__(self, other: Subgroups) -> Subgroups:
+        return Subgroups(*(np.concatenate([getattr(s, field.name) for s in (self, other)]) for field in fields(self)))
+
+
+def extremes(quality: Floats, signs: tuple[int, ...], most: int, among: Mask | bool = True) -> Indices:
+    """Return the positions of the `most` best at each end, in rising order. Of equals, the earlier are taken."""
+    chosen, eligible = [], np.flatnonzero(np.broadcast_to(among, quality.shape))
+    for sign in signs:
+        signed = np.round(sign * quality[eligible], 11)
+        bar = np.partition(signed, -most)[-most] if len(signed) > most else -np.inf
+        near = np.flatnonzero(signed >= bar)
+        chosen.append(eligible[near[np.argsort(-signed[near], kind="stable")[:most]]])
+    return np.unique(np.concatenate(chosen))

@@ -1,0 +1,180 @@
+"""Spatial joins between layers of one database, run there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from spada.errors import Place
+from spada.facts.maps import Maps
+from spada.geometry import earth, shapes
+from spada.geometry.boxes import Pairs, TooManyPairs
+from spada.geometry.relations import edge_for, mirrored
+from spada.geometry.sheets import Mask, Sheet
+from spada.sources.columns import find_columns
+from spada.sources.database import ROW_KEY, Stored, literal
+from spada.sources.lookup import positions
+from spada.study.model import Word
+from spada.study.spatial import SpatialTest
+
+# In a condition, these stand for the two tables' aliases. No quoted name can hold them.
+LEFT, RIGHT = "\0a", "\0b"
+
+_FUNCTIONS = {
+    name: f"ST_{name.title()}" for name in ("intersects", "touches", "crosses", "equals", "contains", "covers")
+}
+_FUNCTIONS |= {"inside": "ST_Within", "covered_by": "ST_CoveredBy", "disjoint": "ST_Disjoint"}
+_AT_ONCE = 200_000
+
+
+class Side(NamedTuple):
+    """A layer as the database holds it. `keys` has the key of each object's row."""
+
+    stored: Stored
+    keys: pa.Array
+    sheet: Sheet
+    is_valid: bool
+
+    def shape(self, alias: str) -> str:
+        column = f"{alias}.{self.stored.geometry}"
+        return column if self.is_valid else f"ST_MakeValid({column}, 'method=structure')"
+
+    def moved(self, alias: str, srid: int, edge: float = shapes.EDGE_METRES) -> str:
+        """Return the shape in another system, with edges so short that they keep their course."""
+        step = edge / shapes.metres_per_unit(self.sheet.placed_crs)
+        dense = (
+            f"ST_Segmentize({self.shape(alias)}, {step:.6g})" if self.sheet.dimensions.max() > 0 else self.shape(alias)
+        )
+        return dense if srid == self.stored.srid else f"ST_Transform({dense}, {srid})"
+
+
+def stored_layer(maps: Maps, type: str) -> tuple[Stored, pa.Array] | None:
+    """Return a layer's table and the key of each object, if each object is one row of it."""
+    layer = maps.layers.get(type)
+    if (
+        layer is None
+        or not layer.statement.files[0].is_in_database
+        or layer.statement.files[0].path in maps.study.frames
+    ):
+        return None
+    file, stored = layer.statement.files[0], maps.study.databases.stored[layer.statement.files[0]]
+    if len(layer.statement.files) > 1 or layer.statement.dissolve or file.pivot or file.distinct or not stored.key:
+        return None
+    return stored, find_columns(layer.columns, ROW_KEY)[0].cells
+
+
+class DatabasePairing:
+    """Has the methods of a Pairing that an Estimate uses, for the tests that `can_run`."""
+
+    def __init__(self, maps: Maps, left: Side, right: Side, place: Place) -> None:
+        self._maps, self._left, self._right, self._place = maps, left, right, place
+
+    @classmethod
+    def of(cls, maps: Maps, source: Word, target: Word) -> DatabasePairing | None:
+        """Return None unless the database has the very shapes that the layers have, clear of the antimeridian."""
+        sides = {}
+        for type in dict.fromkeys([source, target]):
+            found, file = stored_layer(maps, type), maps.layers[type].statement.files[0]
+            if found is None or not found[0].geometry or not found[0].srid or file.crs or file.wkt or file.coordinates:
+                return None
+            sheet, given = maps.sheet(type), maps.layers[type].records.geometries
+            if (np.nanmax(np.abs(sheet.bounds[:, ::2])) > 175) if sheet.is_geographic else not sheet.scale.least:
+                return None
+            sides[type] = Side(
+                *found, sheet, all(ours is theirs for ours, theirs in zip(sheet.geometries, given, strict=True))
+            )
+        left, right = sides[source], sides[target]
+        return cls(maps, left, right, source.place) if left.stored.service == right.stored.service else None
+
+    @staticmethod
+    def can_run(test: SpatialTest) -> bool:
+        is_near = test.name in ("within", "beyond") and test.amount < 1e5
+        return is_near or test.name in (*_FUNCTIONS, "relate", "adjacent", "overlaps")
+
+    def _rows(self, query: str, *values: object) -> list[Any]:
+        query = query.replace(LEFT, "a").replace(RIGHT, "b")
+        return self._maps.study.databases.rows(self._left.stored.service, self._place, query, values)
+
+    def box_condition(self, tests: Sequence[SpatialTest]) -> str:
+        """Return the test of bounding boxes, which the right table's index serves."""
+        left, right, sheet = self._left, self._right, self._right.sheet
+        is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
+        metres = max(
+            0 if is_in_contact else min(t.amount for t in tests if t.name == "within"), 2 * self._maps.study.tolerance
+        )
+        x = y = (
+            metres / sheet.scale.least * 1.01 if not sheet.is_geographic else np.degrees(metres / earth.LEAST_RADIUS)
+        )
+        if sheet.is_geographic:
+            x = y / np.cos(np.radians(min(np.nanmax(np.abs(sheet.bounds[:, 1::2])) + y, 89.9)))
+        ours = (
+            f"{LEFT}.{left.stored.geometry}"
+            if left.stored.srid == right.stored.srid
+            else left.moved(LEFT, right.stored.srid)
+        )
+        return f"{RIGHT}.{right.stored.geometry} && ST_Expand({ours}, {1.001 * x:.4g}, {1.001 * y:.4g})"
+
+    def condition(self, test: SpatialTest) -> str:
+        left, right = self._left, self._right
+        if test.name in ("within", "beyond"):
+            a, b = (
+                f"{side.moved(alias, 4326, edge_for(test.amount))}::geography"
+                for side, alias in ((left, LEFT), (right, RIGHT))
+            )
+            return f"{'NOT ' * (test.name == 'beyond')}ST_DWithin({a}, {b}, {test.amount:.15g})"
+        a, b = left.shape(LEFT), right.shape(RIGHT)
+        if left.stored.srid != right.stored.srid:
+            a, b = (
+                side.shape(alias) if side.stored.srid == 4326 else side.moved(alias, 4326)
+                for side, alias in ((left, LEFT), (right, RIGHT))
+            )
+        if test.name in _FUNCTIONS:
+            return f"{_FUNCTIONS[test.name]}({a}, {b})"
+        if test.name == "relate":
+            return f"ST_Relate({a}, {b}, {literal(test.text)})"
+        plane = left.sheet if left.stored.srid == right.stored.srid else left.sheet.degrees
+        scale, tolerance = f"{plane.scale.x:.9g}, {plane.scale.y:.9g}", self._maps.study.tolerance
+        if test.name == "overlaps":
+            core = f"ST_Buffer(ST_Scale(ST_Intersection({a}, {b}), {scale}), {-tolerance / 2:.15g})"
+            return f"CASE WHEN ST_Overlaps({a}, {b}) THEN ST_Dimension({a}) < 2 OR NOT ST_IsEmpty({core}) END"
+        a, b = (f"ST_Scale({_outline(shape, side.sheet)}, {scale})" for shape, side in ((a, left), (b, right)))
+        return f"ST_Distance({a}, {b}) <= {max(tolerance, 1e-7):.15g}"
+
+    def candidates(self, tests: Sequence[SpatialTest]) -> Pairs:
+        left, right, most = self._left, self._right, self._maps.study.limits.pairs
+        tables = f"{left.stored.table} a JOIN {right.stored.table} b ON {self.box_condition(tests)}"
+        rows = self._rows(
+            f"SELECT a.{left.stored.key}::text, b.{right.stored.key}::text FROM {tables} LIMIT {most + 1}"
+        )
+        if len(rows) > most:
+            raise TooManyPairs
+        ends = (
+            positions(pa.array([row[n] for row in rows], pa.string()), side.keys)[0]
+            for n, side in enumerate((left, right))
+        )
+        pairs = np.column_stack(list(ends)).astype(np.int32)
+        pairs = pairs[(pairs >= 0).all(axis=1) & ((pairs[:, 0] < pairs[:, 1]) | (left is not right))]
+        return mirrored(pairs) if left is right and not all(test.is_symmetric for test in tests) else pairs
+
+    def passing(self, tests: Sequence[SpatialTest], pairs: Pairs) -> Mask:
+        left, right, passed = self._left.stored, self._right.stored, np.zeros(len(pairs), bool)
+        query = f"""
+            SELECT p.n FROM unnest($1::text[], $2::text[]) WITH ORDINALITY p(a, b, n)
+            JOIN {left.table} a ON a.{left.key}::text = p.a JOIN {right.table} b ON b.{right.key}::text = p.b
+            WHERE CASE WHEN p.n > 0 THEN {" AND ".join(map(self.condition, tests)) or "true"} END
+        """  # The CASE keeps the planner from joining the layers to each other first.
+        for start in range(0, len(pairs), _AT_ONCE):
+            part = pairs[start : start + _AT_ONCE]
+            keys = self._left.keys.take(part[:, 0]).to_pylist(), self._right.keys.take(part[:, 1]).to_pylist()
+            passed[[start + n - 1 for (n,) in self._rows(query, *keys)]] = True
+        return passed
+
+
+def _outline(shape: str, sheet: Sheet) -> str:
+    are_areas = sheet.dimensions[sheet.dimensions >= 0] == 2
+    if are_areas.all() or not are_areas.any():
+        return f"ST_Boundary({shape})" if are_areas.any() else shape
+    return f"CASE WHEN ST_Dimension({shape}) = 2 THEN ST_Boundary({shape}) ELSE {shape} END"

@@ -1,0 +1,99 @@
+"""Subgroups in one DataFrame, with no study to write."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spada.background.session import Session
+from spada.errors import Faults, Place, SpadaError, nearest
+from spada.pipeline import Settings, run_study
+from spada.result import Result
+from spada.study import model
+from spada.study.check import RESERVED
+from spada.study.model import Word
+from spada.study.quest import Aim, Option, with_quest
+
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    import pandas as pd
+
+_PLACE = Place("<subgroups>")
+
+
+def subgroups(
+    frame: pd.DataFrame,
+    target: str,
+    value: Any = None,
+    *,
+    columns: Iterable[str] | None = None,
+    weight: str | None = None,
+    min_support: float = 0.05,
+    max_literals: int = 4,
+    top: int = 20,
+    quality: str = "z",
+    end: str = "high",
+    beam: int | None = None,
+    classes: int = 3,
+    jobs: int | None = None,
+) -> Result:
+    """Find the groups of rows in which `target` has an unusual share of `value` or, with no value, an unusual mean.
+
+    They are described by the other `columns`, of which numbers are divided into `classes` quantiles. A column of
+    booleans needs no value. The other arguments are those of `mine subgroups`. No rule file is involved, so
+    SWI-Prolog does not recount the result.
+    """
+    import pandas as pd
+
+    if not 0 < min_support <= 1 or min(max_literals, top, classes - 1, beam or 1) < 1:
+        raise ValueError(
+            "min_support must be above 0 and at most 1, classes 2 or more, and the other numbers 1 or more"
+        )
+    if quality not in ("z", "wracc") or end not in ("high", "low", "both"):
+        raise ValueError(f"quality is 'z' or 'wracc', and end is 'high', 'low' or 'both'; got {quality!r} and {end!r}")
+    kinds = dict(frame.dtypes)
+    named = [name for name in kinds if kinds[name].name != "geometry"] if columns is None else list(columns)
+    for name in {target, weight or target, *named} - kinds.keys():
+        raise SpadaError(f"the DataFrame has no column '{name}'", hint=nearest(str(name), map(str, kinds), "columns"))
+    if isinstance(value := True if value is None and pd.api.types.is_bool_dtype(kinds[target]) else value, bool):
+        value = str(value).lower()
+
+    def word(text: object) -> Word:
+        return Word.at(str(text), _PLACE)
+
+    row, binning = word("row"), model.Binning((model.Classes("quantiles", classes),))
+    described = [name for name in named if name not in (target, weight)]
+    names = [re.sub(r"^(?=\d|$)", "n_", re.sub(r"\W+", "_", str(name).lower()).strip("_")) for name in described]
+    attributes = []
+    with Session(is_eager=False) as session:
+        taken = {*RESERVED[2], *session.reserved([(name, 2) for name in names]), *map(model.number_predicate, names)}
+        for name, column in zip(names, described, strict=True):
+            while name in taken:
+                name += "_"
+            taken.add(name)
+            is_number = kinds[column].kind in "iuf"
+            attributes.append(model.AttributeStatement(word(name), row, word(column), binning if is_number else None))
+        level = model.Level(1, Fraction(str(min_support)), None, _PLACE)
+        task = model.Task(word("subgroups"), row, None, (level,), model.Limits(literals=max_literals))
+        aim = Aim("mean", word(target)) if value is None else Aim("share", word(target), word(value))
+        given = {
+            "target": aim,
+            "quality": quality,
+            "end": end,
+            "top": top,
+            "beam": beam,
+            "weight": weight and word(weight),
+        }
+        study = model.Study(
+            Path(_PLACE.file),
+            types=(model.TypeStatement(row, (model.File(word("frame")),)),),
+            attributes=tuple(attributes),
+            task=task,
+            predicates=frozenset(taken),
+            frames={"frame": frame.copy(deep=False)},
+        )
+        study = with_quest(study, tuple(Option(word(name), setting) for name, setting in given.items() if setting))
+        return run_study(study, Faults(), session, Settings(jobs=jobs, recounts=False))

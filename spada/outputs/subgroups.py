@@ -1,0 +1,119 @@
+"""A run that sought subgroups, and its tables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.feather
+
+from spada.deviations.model import Subgroups, Target
+from spada.facts.attributes import unit_of
+from spada.facts.terms import Term, quote, to_prolog
+from spada.facts.trends import Series
+from spada.kernels import Threads
+from spada.outputs.run import Run, csv_rows
+from spada.patterns.language import Bitsets, unpack
+from spada.patterns.notation import Notation
+from spada.patterns.rows import Indices, Rows
+from spada.study.model import Quest, Trend
+
+
+@dataclass(frozen=True, eq=False)
+class SubgroupRun(Run):
+    """The first `top` of those `found` are the best. The others are kept because they are shown."""
+
+    found: Subgroups
+    top: int
+    target: Target | None
+    members: Bitsets
+
+    @property
+    def quest(self) -> Quest:
+        assert self.task.quest is not None
+        return self.task.quest
+
+    def shown_goals(self) -> tuple[Rows, list[str], list[int]]:
+        rows = self.found.rows[self.shown]
+        return rows, Notation(self.language).goals(rows).to_pylist(), self.found.count[self.shown].tolist()
+
+    def table(self, part: Indices) -> pa.Table:
+        return self._table.take(part)
+
+    @cached_property
+    def _table(self) -> pa.Table:
+        found, language, notation = self.found, self.language, Notation(self.language)
+        columns: dict[str, Any] = {
+            "id": np.arange(len(found)) + 1,
+            "level": language.levels(found.rows).astype(np.int64),
+        }
+        columns["description"] = notation.goals(found.rows)
+        if self.target is None:
+            columns["level"] = np.maximum(columns["level"], language.levels(found.partner))
+            columns["partner"] = notation.goals(found.partner)
+        columns |= {"count": found.count, "support": found.count / self.references, "quality": found.quality}
+        columns |= {"subgroup_value": found.value, "population_value": found.population}
+        columns |= {"p_value": self.verdicts.measures["p_value"], "finding": self.verdicts.is_finding}
+        return pa.table(
+            columns | {"reason": self.verdicts.reasons(language, slice(None), "subgroup").cast(pa.string())}
+        )
+
+    def index(self) -> pa.Table:
+        """Return the table, with each subgroup's mean series if the target is a trend."""
+        if self._series is None:
+            return self._table
+        members = unpack(self.members, len(self._series.values))
+        return self._table.append_column(
+            "series", pa.array(list(map(self._mean_series, members)), pa.list_(pa.float64()))
+        )
+
+    @property
+    def _series(self) -> Series | None:
+        return self.prepared.extraction.maps.series
+
+    def _mean_series(self, members: np.ndarray) -> list[float | None]:
+        assert self._series is not None and self.target is not None
+        values = self._series.values[members]
+        weights = ~np.isnan(values) * (1 if self.target.weights is None else self.target.weights[members, None])
+        sums, totals = (np.nan_to_num(values) * weights).sum(axis=0), weights.sum(axis=0)
+        return [own / total if total else None for own, total in zip(sums.tolist(), totals.tolist(), strict=True)]
+
+    def particulars(self) -> dict[str, Any]:
+        quest, study, facts = self.quest, self.prepared.study, self.prepared.facts
+        about: dict[str, Any] = {"kind": quest.kind, "text": quest.text, "value": quest.value, "quality": quest.quality}
+        about |= {"ends": ["high" if sign > 0 else "low" for sign in quest.signs], "top": self.top}
+        about |= {"beam": quest.beam, "is_exact": quest.beam is None, "weight": quest.weight, "literal": "", "unit": ""}
+        if self.target is not None:
+            attribute, statement = facts.attributes[self.target.attribute], study.attributes[self.target.attribute]
+            tops = [n for n, parent in enumerate(attribute.values.parents) if parent < 0][: len(attribute.breaks) + 1]
+            value = next(
+                (node for node in attribute.values.nodes if node.label == quest.value), attribute.values.nodes[tops[-1]]
+            )
+            about |= {
+                "literal": f"{quote(attribute.name)}(X, {value.text})",
+                "class": attribute.intervals.get(value, value.label),
+            }
+            about["unit"] = unit_of(statement)
+            if self._series is not None and isinstance(statement.expression, Trend):
+                about["unit"] = f"{'% ' * statement.expression.is_relative}a {self._series.unit}"
+                about |= {
+                    "times": self._series.times.tolist(),
+                    "series": self._mean_series(~np.isnan(self.target.values)),
+                }
+        return {"target": about}
+
+    def write_tables(self, folder: Path, index: pa.Table, threads: Threads) -> None:
+        pa.feather.write_feather(index, folder / "data/subgroups.arrow")
+        (folder / "subgroups.csv").write_bytes(csv_rows(self._table[: self.top], header=True))
+        (folder / "distinct.csv").write_bytes(csv_rows(self.table(self.shown), header=True))
+        literal, lines = self.particulars()["target"]["literal"] or "true", []
+        for row in self._table.to_pylist():
+            goals = [Term("", f"({goal})") for goal in (row["description"], row.get("partner", literal))]
+            figures = [row[name] for name in ("count", "quality", "subgroup_value", "population_value")]
+            lines.append(to_prolog(("subgroup", row["id"], row["level"], *goals, *figures)))
+            lines.append(to_prolog(("verdict", row["id"], row["p_value"], row["finding"], row["reason"] or "")))
+        (folder / "data/rules.pl").write_bytes("".join(f"{line}.\n" for line in lines).encode())

@@ -1,0 +1,206 @@
+"""Against a real PostgreSQL with PostGIS, which these tests start in a temporary folder."""
+
+import glob
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import pandas as pd
+import pytest
+import shapely
+from conftest import ROOT, pairs, quiet, run
+from test_geometry import lattice_shapes
+
+import spada
+
+psycopg = pytest.importorskip("psycopg", reason="the postgis extra is not installed")
+
+EXAMPLE = ROOT / "examples/sacramento"
+PASSWORD = "s3cret-word"
+EVIL = "x\"; DROP TABLE tracts; -- '%s $1 \\"
+
+
+@pytest.fixture(scope="module")
+def server():
+    """The environment in which libpq finds the server. It listens on a socket in its own folder only."""
+    programs = sorted(glob.glob("/usr/lib/postgresql/*/bin"))
+    if not programs or not glob.glob("/usr/share/postgresql/*/extension/postgis.control"):
+        pytest.skip("PostgreSQL with PostGIS is not installed: run `make postgis`")
+    user = "postgres" if os.geteuid() == 0 else None  # The server refuses to run as root.
+    with tempfile.TemporaryDirectory() as home:
+        Path(home, "password").write_text(PASSWORD)
+        if user:
+            shutil.chown(home, user)
+
+        def call(program, *arguments):
+            command = [f"{programs[-1]}/{program}", "-D", f"{home}/data", *arguments]
+            subprocess.run(command, user=user, cwd=home, check=True, stdout=subprocess.DEVNULL)
+
+        call("initdb", "-U", "analyst", "-A", "scram-sha-256", f"--pwfile={home}/password", "-E", "UTF8", "--no-sync")
+        options = f"-k {home} -c listen_addresses= -c fsync=off -c log_statement=all"
+        call("pg_ctl", "start", "-w", "-l", f"{home}/log", "-o", options)
+        try:
+            with pytest.MonkeyPatch.context() as patch:
+                for name in [name for name in os.environ if name.startswith("PG")]:
+                    patch.delenv(name)
+                for name, value in {
+                    "HOST": home,
+                    "USER": "analyst",
+                    "PASSWORD": PASSWORD,
+                    "DATABASE": "postgres",
+                }.items():
+                    patch.setenv(f"PG{name}", value)
+                with psycopg.connect(autocommit=True) as connection:
+                    connection.execute("CREATE EXTENSION postgis")
+                    load(connection, "tracts", geopandas.read_file(EXAMPLE / "tracts.gpkg"))
+                    load(connection, "roads", geopandas.read_file(EXAMPLE / "roads.geojson"))
+                    load(connection, "census", pd.read_csv(EXAMPLE / "census.csv", dtype={"geoid": str}))
+                    yield connection
+        finally:
+            call("pg_ctl", "stop", "-m", "immediate")
+
+
+def load(connection, name, frame):
+    def quoted(text):
+        return psycopg.sql.Identifier(text).as_string()
+
+    kinds = {"i": "bigint", "f": "float8"}
+    columns = [
+        f"{quoted(c)} {'geometry' if c == 'geometry' else kinds.get(t.kind, 'text')}" for c, t in frame.dtypes.items()
+    ]
+    connection.execute(f"CREATE TABLE {quoted(name)} ({', '.join(columns)})")
+    if "geometry" in frame:
+        shapes = shapely.set_srid(frame.geometry.to_numpy(), frame.crs.to_epsg())
+        frame = pd.DataFrame(frame).assign(geometry=shapely.to_wkb(shapes, hex=True, include_srid=True))
+        connection.execute(f"CREATE INDEX ON {quoted(name)} USING gist (geometry)")
+    with connection.cursor().copy(f"COPY {quoted(name)} FROM STDIN") as copy:
+        for row in frame.astype(object).where(frame.notna(), None).itertuples(index=False):
+            copy.write_row(row)
+    connection.execute(f"ANALYZE {quoted(name)}")
+
+
+def in_database(study):
+    for name in ("tracts.gpkg", "roads.geojson", "census.csv"):
+        study = study.replace(f'"{name}"', f'postgis "{name.partition(".")[0]}"')
+    return study.replace('"knowledge', f'"{EXAMPLE}/knowledge')
+
+
+@pytest.mark.parametrize("name", ["study", "refinement", "subgroups"])
+def test_sacramento_gives_what_its_files_give_and_the_sql_gives_the_counts(server, tmp_path, name):
+    study = EXAMPLE / f"{name}.spada"
+    files = spada.mine(study, out=tmp_path / "files", report=False, progress=quiet)
+    stored = spada.mine(in_database(study.read_text()), out=tmp_path / "stored", progress=quiet)
+    assert stored.rules.equals(files.rules) and stored.patterns.equals(files.patterns)
+    assert not any(PASSWORD.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+
+    rules = pd.concat([stored.findings[:2], stored.rules.sample(min(12, len(stored)), random_state=0)])
+    for result in (spada.load(tmp_path / "stored"), files):
+        for rule in rules.to_dict("records"):
+            covered, matched = server.execute(result.sql(rule["id"], counts=True)).fetchone()
+            if name == "subgroups":
+                assert (covered, matched / covered) == (rule["count"], pytest.approx(rule["subgroup_value"]))
+            else:
+                assert (covered, matched) == (rule["antecedent_count"], rule["count"])
+    text = run("sql", tmp_path / "stored", rules.id.iloc[0]).stdout
+    assert len(server.execute(text).fetchall()) == rules.get("antecedent_count", rules["count"]).iloc[0]
+    assert 'FROM "public"."tracts" x' in text
+
+
+def test_links_and_selectors_are_sql_and_the_backgrounds_pairs_are_carried(server):
+    result = spada.mine(in_database((EXAMPLE / "study.spada").read_text()), progress=quiet)
+
+    def text(*words):
+        goals = result.rules.antecedent + result.rules.consequent
+        return result.sql(
+            result.rules.id[np.all([goals.str.contains(word, regex=False) for word in words], axis=0)].iloc[0]
+        )
+
+    crossing = text("crosses(", "'Interstate'", "poverty(")
+    assert (
+        "ST_Intersects(" in crossing
+        and "\"class\"::text = 'Interstate'" in crossing
+        and '"in_poverty"::numeric' in crossing
+    )
+    assert '_can_reach"(a, b) AS (VALUES (' in text("can_reach(")
+
+
+TESTS = [
+    *("intersects", "touches", "crosses", "equals", "contains", "inside", "covers", "covered_by", "overlaps", "adjacent"),
+    *('relate "F***1****"', "within 150 m", "beyond 150 m and within 250 m", "north and adjacent", "shares_edge", "2 nearest"),
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("crs", [3067, 4326])
+def test_every_test_gives_the_pairs_that_files_give_and_uses_the_index(server, folder, crs):
+    chance = np.random.default_rng(crs)
+    for name, own in (("a", 3067), ("b", crs)):
+        frame = geopandas.GeoDataFrame(geometry=lattice_shapes(chance, 50), crs=3067).reset_index(names="code")
+        frame.loc[0, "geometry"] = shapely.Polygon([(0, 0), (200, 200), (200, 0), (0, 200)])
+        shift = 0 if own == 3067 else 13  # Between two systems, exact contact is a matter of rounding.
+        frame = frame.set_geometry(frame.translate(500_000 + shift, 6_700_000 + 2 * shift)).to_crs(own)
+        frame.to_file(folder.path / f"{name}.gpkg")
+        load(server, f"{name}{crs}", frame)
+    lines = "".join(f"relation r{n}(a, {other}) = {test}\n" for n, test in enumerate(TESTS) for other in "ab")
+    log = Path(os.environ["PGHOST"], "log")
+    before = len(log.read_text())
+    files, stored = (
+        folder.prepare("".join(f"layer {name} from {source.format(name)} id code\n" for name in "ab") + lines).facts
+        for source in ('"{}.gpkg"', f'postgis "{{}}{crs}"')
+    )
+    for ours, theirs in zip(files.relations, stored.relations, strict=True):
+        assert np.array_equal(ours.pairs, theirs.pairs), TESTS[int(ours.name[1:])]
+    asked = log.read_text()[before:]
+    assert "READ ONLY" in asked and all(name in asked for name in ("ST_Touches", "ST_DWithin", "&& ST_Expand"))
+    box_query = next(line for line in asked.splitlines() if "&& ST_Expand" in line)
+    with server.transaction():
+        server.execute("SET LOCAL enable_seqscan = off")
+        assert "Index" in str(server.execute("EXPLAIN " + box_query[box_query.index("SELECT") :]).fetchall())
+
+
+def test_hostile_names_and_values_stay_text_in_a_view(server, folder):
+    shapes = shapely.box(np.arange(6) + 500_000, 6_700_000, np.arange(6) + 500_001, 6_700_001)
+    frame = geopandas.GeoDataFrame(
+        {"id": [f"{EVIL}{n}" for n in range(6)], "it's %s": [EVIL] * 4 + ["b"] * 2}, geometry=shapes, crs=3067
+    )
+    load(server, "odd", frame)
+    server.execute('CREATE SCHEMA "my schema"; CREATE VIEW "my schema"."a""; --" AS SELECT * FROM odd')
+    result = folder.mine("""
+        layer zone from postgis 'my schema.a"; --' id id
+        attribute kind(zone) = "it's %s"
+        relation by(zone, zone) = 2 nearest
+        mine rules about zone
+        level 1 support 50% confidence 50%
+        max literals 2
+    """)
+    for rule in result.rules.to_dict("records"):
+        assert server.execute(result.sql(rule["id"], counts=True)).fetchone() == (
+            rule["antecedent_count"],
+            rule["count"],
+        )
+    assert len(result) > 3 and server.execute("SELECT count(*) FROM tracts").fetchone() == (403,)
+
+
+def test_a_service_file_serves_and_no_failure_shows_the_password(server, folder, monkeypatch):
+    study = 'layer tract from postgis "tracts" id geoid service "gis"\nrelation by(tract, tract) = adjacent'
+    monkeypatch.setenv("PGPASSWORD", f"wrong-{PASSWORD}")
+    monkeypatch.setenv("PGSERVICEFILE", str(folder.write("services", f"[gis]\npassword={PASSWORD}\n")))
+    assert len(pairs(folder.prepare(study).facts, "by")) > 2000
+    assert "Did you mean 'tracts'?" in folder.error(study.replace("tracts", "tract"))
+    refused = folder.error(study.replace(' service "gis"', ""))
+    assert "cannot connect to the database" in refused and PASSWORD not in refused
+
+
+def test_a_view_cannot_write_and_a_lost_connection_is_a_clear_error(server, folder):
+    server.execute("""
+        CREATE FUNCTION wipe() RETURNS int AS 'DELETE FROM roads RETURNING 1' LANGUAGE sql;
+        CREATE VIEW wiping AS SELECT wipe();
+        CREATE VIEW dying AS SELECT pg_terminate_backend(pg_backend_pid()), pg_sleep(1)::text
+    """)
+    assert "read-only transaction" in folder.error('table t from postgis "wiping"')
+    assert "study.spada:1:22: error: the connection to the database was lost" in folder.error(
+        'table t from postgis "dying"'
+    )
