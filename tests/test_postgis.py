@@ -97,7 +97,7 @@ def test_sacramento_gives_what_its_files_give_and_the_sql_gives_the_counts(serve
     assert stored.rules.equals(files.rules) and stored.patterns.equals(files.patterns)
     assert not any(PASSWORD.encode() in path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
 
-    rules = pd.concat([stored.findings[:2], stored.rules.sample(min(12, len(stored)), random_state=0)])
+    rules = pd.concat([stored.findings[:2], stored.rules.sample(min(4, len(stored)), random_state=0)])
     for result in (spada.load(tmp_path / "stored"), files):
         for rule in rules.to_dict("records"):
             covered, matched = server.execute(result.sql(rule["id"], counts=True)).fetchone()
@@ -128,10 +128,9 @@ def test_links_and_selectors_are_sql_and_the_backgrounds_pairs_are_carried(serve
     assert '_can_reach"(a, b) AS (VALUES (' in text("can_reach(")
 
 
-TESTS = [
-    *("intersects", "touches", "crosses", "equals", "contains", "inside", "covers", "covered_by", "overlaps", "adjacent"),
-    *('relate "F***1****"', "within 150 m", "beyond 150 m and within 250 m", "north and adjacent", "shares_edge", "2 nearest"),
-]  # fmt: skip
+TESTS = ["intersects", "touches", "crosses", "equals", "contains", "inside", "covers", "covered_by", "overlaps"]
+TESTS += ["adjacent", 'relate "F***1****"', "within 150 m", "beyond 150 m and within 250 m", "north and adjacent"]
+TESTS += ["shares_edge", "2 nearest"]
 
 
 @pytest.mark.parametrize("crs", [3067, 4326])

@@ -28,6 +28,7 @@ _FUNCTIONS = {
 }
 _FUNCTIONS |= {"inside": "ST_Within", "covered_by": "ST_CoveredBy", "disjoint": "ST_Disjoint"}
 _AT_ONCE = 200_000
+_Scale = tuple[float, float]
 
 
 class Side(NamedTuple):
@@ -105,11 +106,7 @@ class DatabasePairing:
         metres = max(
             0 if is_in_contact else min(t.amount for t in tests if t.name == "within"), 2 * self._maps.study.tolerance
         )
-        x = y = (
-            metres / sheet.scale.least * 1.01 if not sheet.is_geographic else np.degrees(metres / earth.LEAST_RADIUS)
-        )
-        if sheet.is_geographic:
-            x = y / np.cos(np.radians(min(np.nanmax(np.abs(sheet.bounds[:, 1::2])) + y, 89.9)))
+        x, y = (metres / least for least in _scales(sheet, metres)[0])
         ours = (
             f"{LEFT}.{left.stored.geometry}"
             if left.stored.srid == right.stored.srid
@@ -120,11 +117,7 @@ class DatabasePairing:
     def condition(self, test: SpatialTest) -> str:
         left, right = self._left, self._right
         if test.name in ("within", "beyond"):
-            a, b = (
-                f"{side.moved(alias, 4326, edge_for(test.amount))}::geography"
-                for side, alias in ((left, LEFT), (right, RIGHT))
-            )
-            return f"{'NOT ' * (test.name == 'beyond')}ST_DWithin({a}, {b}, {test.amount:.15g})"
+            return "NOT " * (test.name == "beyond") + self._within(test.amount)
         a, b = left.shape(LEFT), right.shape(RIGHT)
         if left.stored.srid != right.stored.srid:
             a, b = (
@@ -140,8 +133,22 @@ class DatabasePairing:
         if test.name == "overlaps":
             core = f"ST_Buffer(ST_Scale(ST_Intersection({a}, {b}), {scale}), {-tolerance / 2:.15g})"
             return f"CASE WHEN ST_Overlaps({a}, {b}) THEN ST_Dimension({a}) < 2 OR NOT ST_IsEmpty({core}) END"
-        a, b = (f"ST_Scale({_outline(shape, side.sheet)}, {scale})" for shape, side in ((a, left), (b, right)))
-        return f"ST_Distance({a}, {b}) <= {max(tolerance, 1e-7):.15g}"
+        a, b = _outline(a, left.sheet), _outline(b, right.sheet)
+        return f"(ST_Intersects({a}, {b}) OR {_near(a, b, (plane.scale.x, plane.scale.y), max(tolerance, 1e-7))})"
+
+    def _within(self, metres: float) -> str:
+        """Distances on the ellipsoid are slow, so the plane settles every pair that it can."""
+        left, right = self._left, self._right
+        a, b = (side.moved(alias, 4326, edge_for(metres)) for side, alias in ((left, LEFT), (right, RIGHT)))
+        exact = f"ST_DWithin({a}::geography, {b}::geography, {metres:.15g})"
+        if left.stored.srid != right.stored.srid:
+            return exact
+        least, most = _scales(right.sheet, metres)
+        a, b = left.shape(LEFT), right.shape(RIGHT)
+        return (
+            f"CASE WHEN ST_Intersects({a}, {b}) OR {_near(a, b, most, metres)} THEN true "
+            f"ELSE {_near(a, b, least, metres)} AND {exact} END"
+        )
 
     def candidates(self, tests: Sequence[SpatialTest]) -> Pairs:
         left, right, most = self._left, self._right, self._maps.study.limits.pairs
@@ -171,6 +178,26 @@ class DatabasePairing:
             keys = self._left.keys.take(part[:, 0]).to_pylist(), self._right.keys.take(part[:, 1]).to_pylist()
             passed[[start + n - 1 for (n,) in self._rows(query, *keys)]] = True
         return passed
+
+
+def _scales(sheet: Sheet, metres: float) -> tuple[_Scale, _Scale]:
+    """Return the least and the most metres to a unit of x and of y, anywhere within `metres` of a sheet."""
+    if not sheet.is_geographic:
+        return (sheet.scale.least / 1.01,) * 2, (sheet.scale.most * 1.01,) * 2
+    least, most = np.radians(earth.LEAST_RADIUS), np.radians(earth.LEAST_RADIUS) * 1.011
+    south, north = np.nanmin(sheet.bounds[:, 1]) - metres / least, np.nanmax(sheet.bounds[:, 3]) + metres / least
+    widest, narrowest = np.cos(np.radians([np.clip(0, south, north), min(max(-south, north), 89.9)]))
+    return (least * narrowest, least), (most * widest, most)
+
+
+def _near(a: str, b: str, scale: _Scale, metres: float) -> str:
+    # PostGIS compares every pair of edges, so each shape is cut down to what can be near the other.
+    margin = ", ".join(f"{(1.1 * metres + 1) / unit:.4g}" for unit in scale)
+    a, b = (
+        f"ST_Scale(ST_ClipByBox2D({own}, ST_Expand({other}, {margin})), {scale[0]:.9g}, {scale[1]:.9g})"
+        for own, other in ((a, b), (b, a))
+    )
+    return f"ST_DWithin({a}, {b}, {metres:.15g})"
 
 
 def _outline(shape: str, sheet: Sheet) -> str:
