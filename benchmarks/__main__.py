@@ -14,6 +14,7 @@ NAMES = [
     "refinement",
     "scale",
     "calibration",
+    "deviations",
     "engines",
 ]
 

@@ -38,8 +38,8 @@ PLANTED = [
 ]
 
 
-def findings_of(kind: Kind, seed: int, folder: Path) -> pd.DataFrame:
-    return spada.mine(write_world(kind, seed, folder), progress=lambda line: None).findings
+def findings_of(kind: Kind, seed: int, folder: Path, task: str = "") -> pd.DataFrame:
+    return spada.mine(write_world(kind, seed, folder, task), progress=lambda line: None).findings
 
 
 def has_planted_link(kind: Kind, findings: pd.DataFrame) -> bool:

@@ -27,7 +27,7 @@ _DIGITS = 12
 def categorical(statement: AttributeStatement, values: Hierarchy, pairs: ArrayLike) -> Attribute:
     """Return the attribute whose objects have these (object, finest value) pairs."""
     finest = distinct_pairs(pairs)
-    exclusive = not (np.diff(finest[:, 0]) == 0).any()
+    exclusive = not (finest[1:, 0] == finest[:-1, 0]).any()
     return Attribute(str(statement.name), str(statement.type), values, values.with_ancestors(finest), exclusive)
 
 

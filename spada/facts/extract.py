@@ -141,9 +141,10 @@ def _attribute(statement: AttributeStatement, maps: Maps, audit: list[Entry]) ->
     if statement.binning:
         return attributes.binned(statement, lambda term: numbers_of(maps, statement.type, term), size, audit)
     columns = categories_of(maps, statement.type, statement.steps or columns_of(expression))
-    labels = pc.unique(columns[0]).drop_null()
-    is_amount = is_number(labels).all() and pc.any(pc.match_substring_regex(labels, r"[^-\d]")).as_py()
-    if is_amount and len(labels) > max(_MOST_CODES, size // 5):
+    columns[0] = columns[0].dictionary_encode()
+    labels = pc.unique(columns[0].dictionary).drop_null()
+    is_many = len(labels) > max(_MOST_CODES, size // 5)
+    if is_many and is_number(labels).all() and pc.any(pc.match_substring_regex(labels, r"[^-\d]")).as_py():
         hint = "Add 'in 3 quantiles', or 'cut at' and some numbers."
         raise SpadaError(
             f"'{statement.name}' is numbers such as {some(labels)}, and needs classes", statement.name.place, hint
@@ -151,4 +152,5 @@ def _attribute(statement: AttributeStatement, maps: Maps, audit: list[Entry]) ->
     paths, finest = identity.concept_paths("", columns, size)
     tree = identity.hierarchy_of(paths, identity.name_concepts(paths))
     values = Hierarchy(tree.nodes[1:], tuple(parent - 1 for parent in tree.parents[1:]))
-    return attributes.categorical(statement, values, np.column_stack([np.flatnonzero(finest), finest[finest > 0] - 1]))
+    pairs = np.column_stack([np.arange(size, dtype=np.int32), finest - 1])
+    return attributes.categorical(statement, values, pairs if finest.all() else pairs[finest > 0])

@@ -40,17 +40,23 @@ def concept_paths(type: str, columns: list[pa.Array], size: int) -> tuple[list[P
     A concept is its path from the type. An object's path ends at its first blank cell.
     """
     paths: list[Path] = [(type,)]
-    finest = np.zeros(size, np.int64)
-    going_on = np.ones(size, bool)
+    finest, going_on = np.zeros(size, np.int32), None
     for column in columns:
-        labels = pc.unique(column).drop_null().sort()
-        codes = pc.index_in(column, labels).fill_null(-1).to_numpy()
-        going_on &= codes >= 0
-        keys, places = np.unique(finest[going_on] * len(labels) + codes[going_on], return_inverse=True)
-        finest[going_on] = len(paths) + places
+        coded = column.dictionary_encode()
+        labels = pc.unique(coded.dictionary).drop_null().sort()
+        ranks = np.append(pc.index_in(coded.dictionary, labels).fill_null(-1), np.int32(-1))
+        codes = coded.indices.fill_null(-1).to_numpy()
+        if going_on is None:  # Every label is used at the top, so its rank is its place.
+            keys, finest = np.arange(len(labels)), (ranks + 1).take(codes)
+            going_on = finest > 0
+        else:
+            going_on &= ranks[codes] >= 0
+            keys = finest[going_on].astype(np.int64) * len(labels) + ranks[codes[going_on]]
+            keys, places = np.unique(keys, return_inverse=True)
+            finest[going_on] = len(paths) + places
         texts = labels.to_pylist()
         paths += [(*paths[key // len(texts)], texts[key % len(texts)]) for key in keys.tolist()]
-    return paths, finest.astype(np.int32)
+    return paths, finest
 
 
 def check_parents(paths: list[Path], hierarchy: HierarchyStatement) -> list[Entry]:

@@ -55,9 +55,11 @@ def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array
     for step in reversed(steps):
         if not isinstance(step, Container):
             columns = list(map(maps.layers[type].column, step_columns([step])))
-            cells = [column.categories() for column in columns]
-            labels.append(pc.coalesce(*cells))
-            if len(columns) > 1:
+            if len(columns) == 1:
+                labels.append(columns[0].coded_categories())
+            else:
+                cells = [column.categories() for column in columns]
+                labels.append(pc.coalesce(*cells))
                 names = (pc.if_else(own.is_valid(), c.name, None) for c, own in zip(columns, cells, strict=True))
                 labels.append(pc.coalesce(*names))
             placed, objects = type, np.arange(len(objects))

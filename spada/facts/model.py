@@ -36,6 +36,8 @@ class Hierarchy:
 
     def with_ancestors(self, pairs: Codes) -> Codes:
         """Given (object, node) pairs, return them with a pair for each ancestor of each node."""
+        if max(self.parents, default=-1) < 0:
+            return distinct_pairs(pairs)
         parents = np.array(self.parents, np.int32)
         generations = [pairs]
         while len(pairs):
@@ -86,7 +88,9 @@ class Attribute:
     @cached_property
     def known(self) -> Codes:
         """The objects that have a value."""
-        return self.pairs[np.diff(self.pairs[:, 0], prepend=-1) != 0, 0]
+        objects = self.pairs[:, 0]
+        is_first = np.append(True, objects[1:] != objects[:-1])[: len(objects)]
+        return objects.copy() if is_first.all() else objects[is_first]
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +162,10 @@ def distinct_pairs(pairs: ArrayLike) -> Codes:
     >>> distinct_pairs([(1, 0), (0, 2), (1, 0)]).tolist()
     [[0, 2], [1, 0]]
     """
-    wide = np.asarray(pairs, np.int64).reshape(-1, 2)
+    given = np.asarray(pairs).reshape(-1, 2)
+    if (given[1:, 0] > given[:-1, 0]).all():
+        return np.ascontiguousarray(given, np.int32)
+    wide = given.astype(np.int64, copy=False)
     keys = np.sort(wide[:, 0] << 32 | wide[:, 1])
     keys = keys[np.diff(keys, prepend=-1) != 0]
     return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)

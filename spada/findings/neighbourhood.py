@@ -55,7 +55,7 @@ def _pyramid(scales: list[_Scale]) -> Pyramid:
 
 
 def has_spread(positions: NDArray[np.float64] | None) -> bool:
-    return positions is not None and bool((np.fmax.reduce(positions) > np.fmin.reduce(positions))[:2].any())
+    return positions is not None and any(np.fmax.reduce(axis) > np.fmin.reduce(axis) for axis in positions.T[:2])
 
 
 def by_distance(positions: NDArray[np.float64] | None) -> Pyramid | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from spada.facts.model import Codes, Facts, Hierarchy
 from spada.facts.terms import Term, atom
+from spada.kernels import kernel
 
 REFERENCE = 0
 
@@ -32,7 +33,7 @@ class Vocabulary:
         self.key_type = self.type_codes[self.reference.type]
         self.terms: list[Term] = []
         self._described: list[tuple[int, int, int, int]] = []
-        self._pairs: list[tuple[int, Codes]] = []
+        self._pairs: list[tuple[int, Codes, int, bool]] = []
 
         everyone = np.column_stack([self.reference.objects, np.zeros_like(self.reference.objects)])
         self._add(Hierarchy((atom(self.reference.type),), (-1,)), everyone, self.key_type, -1)
@@ -41,8 +42,7 @@ class Vocabulary:
             values = Hierarchy(
                 (Term("any", "_"), *attribute.values.nodes), (-1, *(p + 1 for p in attribute.values.parents))
             )
-            pairs = np.concatenate([np.column_stack([attribute.known, attribute.known * 0 - 1]), attribute.pairs])
-            self._add(values, pairs + np.array([0, 1], np.int32), self.type_codes[attribute.type], code)
+            self._add(values, attribute.pairs, self.type_codes[attribute.type], code)
 
         self.type, self.attribute, self.parent, self.depth = np.array(self._described, np.int32).T.copy()
         self.is_leaf = ~np.isin(np.arange(len(self)), self.parent)
@@ -61,7 +61,7 @@ class Vocabulary:
         self.terms += hierarchy.nodes
         for parent, depth in zip(hierarchy.parents, hierarchy.depths, strict=True):
             self._described.append((type, attribute, first + parent if parent >= 0 else -1, depth - (attribute >= 0)))
-        self._pairs.append((type, pairs + np.array([0, first], np.int32)))
+        self._pairs.append((type, np.ascontiguousarray(pairs, np.int32), first, attribute >= 0))
         return first
 
     @cached_property
@@ -71,10 +71,14 @@ class Vocabulary:
 
     def passes(self) -> tuple[NDArray[np.int64], Codes]:
         """Return (starts, tests): the object numbered n passes tests[starts[n] : starts[n + 1]]."""
-        objects = np.concatenate([pairs[:, 0] + self.offsets[type] for type, pairs in self._pairs])
-        tests = np.concatenate([pairs[:, 1] for _, pairs in self._pairs])
-        starts = np.cumsum([0, *np.bincount(objects, minlength=self.offsets[-1])])
-        return starts, tests[np.argsort(objects, kind="stable")]
+        starts = np.zeros(self.offsets[-1] + 1, np.int64)
+        for type, pairs, first, has_any in self._pairs:
+            _deal(pairs, first, has_any, starts[1 + self.offsets[type] :], np.zeros(0, np.int32))
+        starts = starts.cumsum()
+        places, tests = starts.copy(), np.empty(starts[-1], np.int32)
+        for type, pairs, first, has_any in self._pairs:
+            _deal(pairs, first, has_any, places[self.offsets[type] :], tests)
+        return starts, tests
 
     def value_test(self, attribute: int, value: int) -> int:
         return int(np.searchsorted(self.attribute, attribute)) + 1 + value
@@ -92,6 +96,20 @@ class Vocabulary:
         first, second = (np.where(c == REFERENCE, self.bare[self.key_type], c) for c in (first, second))
         level = np.minimum(self.depth[first], self.depth[second])
         return self.lifted[level, first] == self.lifted[level, second]
+
+
+@kernel
+def _deal(pairs: Codes, first: int, has_any: bool, places: NDArray[np.int64], tests: Codes) -> None:
+    """Move each object's place on by its tests among the sorted pairs, and write them, if `tests` has room."""
+    for n in range(len(pairs)):
+        object = pairs[n, 0]
+        if has_any and (n == 0 or pairs[n - 1, 0] != object):
+            if len(tests):
+                tests[places[object]] = first
+            places[object] += 1
+        if len(tests):
+            tests[places[object]] = first + has_any + pairs[n, 1]
+        places[object] += 1
 
 
 def _ancestors(parent: Codes, depth: Codes, deepest: int) -> Codes:

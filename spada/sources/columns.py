@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -111,20 +112,35 @@ class Column:
         absent = 0 if self.rows is None else int((self.rows < 0).sum())
         return +Counter({"with no row": absent, "blank": cells.null_count - absent})
 
+    @cached_property
+    def encoded(self) -> pa.DictionaryArray:
+        return self.cells.dictionary_encode()
+
     def categories(self) -> pa.Array:
         """Return the cells as text, with null for blanks, survey codes and marks that cannot be names."""
-        texts = self._without([*(m for m in SUPPRESSION_MARKS if m not in ALSO_NAMES), *map(str, SURVEY_CODES)])
+        return self.coded_categories().dictionary_decode()
+
+    def coded_categories(self) -> pa.DictionaryArray:
+        """Return the same, read once for each distinct cell. The dictionary can hold nulls and repeats."""
+        codes, distinct = self.encoded.indices, replace(self, source=self.encoded.dictionary, rows=None)
+        texts = distinct._without([*(m for m in SUPPRESSION_MARKS if m not in ALSO_NAMES), *map(str, SURVEY_CODES)])
+        self._gaps = self._blanks(codes)
+        if texts.null_count:
+            counts = np.bincount(codes.drop_null().to_numpy())
+            for code in np.flatnonzero(texts.is_null()):
+                mark = distinct.texts()[code].as_py()
+                self._gaps["blank" if mark is None else f"'{mark}'"] += int(counts[code])
         labels = pc.unique(texts).drop_null()
         if pc.all(pc.match_substring_regex(labels, r"^-?\d+([.,]0)?$")).as_py():  # pandas writes 1.0 beside a blank.
             texts = pc.replace_substring_regex(texts, r"[.,]0$", "")
         listed, spellings = sorted(labels[:2000].to_pylist()), dict[str, str]()
         doubtful = [label for label in listed if _NO_ANSWER.fullmatch(label.lower())]
         self._remarks = [f"'{d}' is a category; if it is no answer, write: missing \"{d}\"" for d in doubtful]
-        for label in listed if len(listed) < len(texts) / 2 else ():
+        for label in listed if len(listed) < len(codes) / 2 else ():
             plain = plain_name(unicodedata.normalize("NFKC", label)).replace("\u2019", "'")
             if spellings.setdefault(plain, label) != label:
                 self._remarks.append(f"'{spellings[plain]}' and '{label}' look alike, but are two categories")
-        return texts
+        return pa.DictionaryArray.from_arrays(codes, texts, safe=False)
 
     def numbers(self) -> NDArray[np.float64]:
         """Return the cells as numbers. Blanks, suppression marks, survey codes and declared marks are NaN."""

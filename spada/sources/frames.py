@@ -26,7 +26,8 @@ def read_frame(frame: Any, name: Word) -> Records:
     for label, cells in [*series, *frame.items()]:
         if cells.dtype.name != "geometry":
             is_number = pd.api.types.is_numeric_dtype(cells)
-            array = pa.array(cells if is_number else cells.astype("string"), from_pandas=True)
+            is_ready = is_number or isinstance(cells.dtype, pd.StringDtype)
+            array = pa.array(cells if is_ready else cells.astype("string"), from_pandas=True)
             array = array if is_number else array.cast(pa.string())
             array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
             columns.append(Column(str(label), str(name), array))

@@ -20,6 +20,8 @@ from spada.sources.records import Records
 from spada.sources.reshaping import dissolve, distinct, pivot, stack
 from spada.study.model import File, JoinStatement, Study, TypeStatement, Word
 
+_MOST_GROUPS = 2**62
+
 
 @dataclass
 class Layer:
@@ -94,36 +96,42 @@ def identified(statement: TypeStatement, records: Records, id: Word | None) -> L
             blank = (column.line(row) or row + 1 for row in np.flatnonzero(ids.is_null()))
             where = "for feature" if column.lines is None else "on line"
             raise SpadaError(f"{records.name} has no '{id}' {where} {some(blank)}", id.place)
-    order = pc.sort_indices(ids).to_numpy().astype(np.int64)
+    order = np.arange(len(ids)) if id is None else pc.sort_indices(ids).to_numpy().astype(np.int64)
     if id is not None and pc.any(pc.equal((ordered := ids.take(order))[1:], ordered[:-1])).as_py():
         refuse_repeats(column, ids, id, f"To unite the rows that share one, add: dissolve by {id}")
+    has_shapes = not shapely.is_missing(records.geometries).all()
     if ids.null_count:
-        nameless = np.flatnonzero(ids.is_null())
-        geometries = records.geometries[nameless]
-        order[-len(nameless) :] = nameless[np.lexsort([shapely.length(geometries), *shapely.bounds(geometries).T])]
+        if has_shapes:
+            nameless = np.flatnonzero(ids.is_null())
+            shapes = records.geometries[nameless]
+            order[-len(nameless) :] = nameless[np.lexsort([shapely.length(shapes), *shapely.bounds(shapes).T])]
         numbers = pa.array(np.arange(len(ids)) + 1).cast(pa.string())
-        ids = pc.coalesce(ids, pc.binary_join_element_wise(f"{statement.name}_", numbers, ""))
-    records = records.take(order)
+        ids = pc.coalesce(ids, pc.binary_replace_slice(numbers, 0, 0, f"{statement.name}_"))
+    if id is not None or has_shapes:
+        ids, records = ids.take(order), records.take(order)
     if id is None:
-        _note_copies(records)
-    return Layer(statement, ids.take(order), records)
+        _note_copies(records, has_shapes)
+    return Layer(statement, ids, records)
 
 
-def _note_copies(records: Records) -> None:
+def _note_copies(records: Records, has_shapes: bool) -> None:
     """With no ids to tell them apart, rows that are alike in every cell would otherwise go unnoticed."""
-    bounds = np.nan_to_num(shapely.bounds(records.geometries), nan=np.inf)
-    rows, group = np.arange(len(records)), np.append(0, (bounds[1:] != bounds[:-1]).any(axis=1).cumsum())
-    for column in [*(column for column in records.columns if column.name != ROW_KEY), None]:
-        group = np.unique(group, return_inverse=True)[1]
-        rows, group = (each[np.bincount(group)[group] > 1] for each in (rows, group))
+    rows, group, groups = np.arange(len(records)), np.zeros(len(records), np.int64), 1
+    if has_shapes:
+        bounds = np.nan_to_num(shapely.bounds(records.geometries), nan=np.inf)
+        group, groups = np.append(0, (bounds[1:] != bounds[:-1]).any(axis=1).cumsum()), _MOST_GROUPS
+    for column in (column for column in records.columns if column.name != ROW_KEY):
+        if groups * (len(rows) + 1) >= _MOST_GROUPS:  # Number the groups afresh, and drop the rows that are alone.
+            _, group, sizes = np.unique(group, return_inverse=True, return_counts=True)
+            rows, group, groups = rows[sizes[group] > 1], group[sizes[group] > 1], len(sizes)
         if not len(rows):
             return
-        if column is not None:
-            group = (
-                group * (len(rows) + 1) + column.take(rows).texts().dictionary_encode().indices.fill_null(-1).to_numpy()
-            )
-    copies = len(rows) - len(np.unique(group))
-    records.note("rows", f"kept {counted(copies, 'row')} that copy another exactly", copies=copies)
+        cells = (column if len(rows) == len(records) else column.take(rows)).encoded
+        group *= len(cells.dictionary) + 1
+        group += cells.indices.fill_null(-1).to_numpy()
+        groups *= len(cells.dictionary) + 1
+    if copies := int((np.diff(np.sort(group)) == 0).sum()):
+        records.note("rows", f"kept {counted(copies, 'row')} that copy another exactly", copies=copies)
 
 
 def one_row_each(study: Study, records: Records, file: File, key: Word | None) -> Records:
