@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 from worlds import random_world, write_world
 
 import spada
+from benchmarks import worlds as smooth
 from benchmarks.browser import CHROMIUM, chromium
 from benchmarks.common import real_study
 from spada.report import data
@@ -201,3 +202,14 @@ def test_counties_report_is_small_and_has_alaska_in_view(opened, tmp_path):
     with opened(tmp_path / "o") as page:
         box, point = page.locator("#map").bounding_box(), page.evaluate(CENTRE, "02016")  # Across the antimeridian.
         assert 0 < point["x"] < box["width"] / 2 and 0 < point["y"] < box["height"] / 2
+
+
+@pytest.mark.parametrize("target", ["b = high", "trend of t1 to t6", "associations"])
+def test_subgroups_are_mapped_and_plotted(opened, tmp_path, target):
+    study = smooth.write_world(smooth.Kind(smoothness=1, planted="direct"), 0, tmp_path, f"target {target}")
+    result = spada.mine(study, out=tmp_path / "out", progress=quiet)
+    with opened(tmp_path / "out") as page:
+        covered = {number: count for number, _, count in page.evaluate(ALL_COUNTS)}
+        assert covered == dict(zip(result.rules.id, result.rules["count"], strict=True))
+        assert page.locator("#plot circle").count() == len(result)
+        assert page.locator("#series polyline").count() == 2 * ("trend" in target)

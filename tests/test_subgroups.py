@@ -217,3 +217,20 @@ def test_a_planted_link_is_found_and_a_smooth_null_world_has_none(tmp_path, task
     found = findings("direct")
     assert {"is_a(X, zone), a(X, high)", "is_a(X, zone), a(X, low)"} <= set(found.description)
     assert not any(f"{name}(" in " ".join(found.description) for name in "cdef") and findings("").empty
+
+
+def test_a_description_of_the_most_literals_can_have_gaps_in_all_of_them_and_in_the_target():
+    chance = np.random.default_rng(0)
+    frame = pd.DataFrame(chance.choice(["p", "q", None], (900, 2), p=[0.45, 0.45, 0.1]), columns=["a", "b"])
+    frame["y"] = np.where(chance.random(900) < 0.1, np.nan, chance.normal((frame.a == "p") & (frame.b == "q"), 0.3))
+    best = spada.subgroups(frame, "y", max_literals=2).findings.iloc[0]
+    assert best.description.endswith("a(X, p), b(X, q)")
+    assert best["count"] == ((frame.a == "p") & (frame.b == "q") & frame.y.notna()).sum()
+
+
+@pytest.mark.parametrize(("end", "sign"), [("high", 1), ("low", -1)])
+def test_only_the_end_that_was_asked_for_is_shown(end, sign):
+    chance = np.random.default_rng(0)
+    frame = pd.DataFrame(chance.normal(size=(2000, 4)), columns=list("abcd"))
+    found = spada.subgroups(frame.assign(y=frame.a + frame.b + chance.normal(size=2000)), "y", end=end, top=3)
+    assert len(found.findings) and (sign * found.rules.quality > 0).all()

@@ -69,11 +69,12 @@ def _ordered(found: Subgroups, is_top: Mask, target: Target | None, figures: lis
 
 def tables_for(candidates: Candidates, language: Language) -> Tables:
     """Return a table for each subgroup. Its right side is the partner, or else stands for the target's attribute."""
-    found, each, rights = candidates.found, np.arange(len(candidates.found)), candidates.found.partner
-    if candidates.target is not None:
-        rights = language.bare_row(language.key_skeleton).repeat(len(found), axis=0)
-        language.items(rights)[:, 0] = language.vocabulary.value_test(candidates.target.attribute, 0)
+    found, each = candidates.found, np.arange(len(candidates.found))
+    # Every reference object has a target, so that narrows no scope.
+    rights = found.partner if found.has_partners else language.bare_row(language.key_skeleton).repeat(len(found), 0)
     scopes, scope = scopes_of(language, found.rows, each, rights, each)
+    if candidates.target is not None:
+        language.items(rights)[:, 0] = language.vocabulary.value_test(candidates.target.attribute, 0)
     return Tables(each, 0 * each, each, each, scope, found.rows, rights, scopes)
 
 

@@ -58,7 +58,7 @@ class TopSearch(Search):
         wanted = is_frequent & (scores.counts < self.scorer.size) & ~np.isnan(scores.value)
         for constraint in self.task.all(Constraint):
             wanted &= Literals.of(self.language, rows).satisfy(self.language.vocabulary, constraint)
-        improves = (scores.quality > above[:, 0] + 1e-9) | (scores.quality < above[:, 1] - 1e-9)
+        improves = np.any([sign * (scores.quality - above[:, int(sign < 0)]) > 1e-9 for sign in self._bar], axis=0)
         new = Subgroups(rows, scores.counts, scores.quality, scores.value, np.full(len(rows), self.scorer.mean), rows)
         wanted &= improves | np.any([sign * scores.quality >= bar for sign, bar in self._bar.items()], axis=0)
         pool, improves = self._kept + new.take(wanted), np.append(self._improves, improves[wanted])

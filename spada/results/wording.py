@@ -31,7 +31,7 @@ def words(contents: Contents, row: dict[str, Any]) -> Words:
     subject = f"{target['text']} {'is ' + target['value'] + ' for' if target['value'] else 'averages'}"
     if logic.partner:
         other = sentences.sentence(contents.facts, logic.partner)
-        subject = f"{other[0].lower()}{other[1:-1]} in"
+        subject, own = f"the same {other[:-1].partition(' ')[2]} in", f"{own} of cases"
     claim = f"the {target['text']} is" if target["kind"] == "trend" else subject
     sentence = f"Where {where[0].lower()}{where[1:-1]}, {claim} {own}, against {overall} overall."
     quality = f"z = {row['quality']:.1f}" if target["quality"] == "z" else f"WRAcc {row['quality']:.3g}"
