@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from spada.audit import Entry
 from spada.errors import Faults, SpadaError, nearest, some
-from spada.facts import attributes, identity
+from spada.facts import attributes, identity, items
 from spada.facts.maps import Maps
 from spada.facts.measurements import categories_of, numbers_of
-from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Relation, is_mutual
+from spada.facts.model import Attribute, Facts, ObjectType, Relation, is_mutual
 from spada.facts.progressive import Estimates
 from spada.facts.relations import Estimate
 from spada.kernels import Threads
@@ -20,7 +20,7 @@ from spada.memory import Memory
 from spada.sources.columns import find_columns
 from spada.sources.layers import Layer, read_layer
 from spada.sources.numerals import is_number
-from spada.study.model import AttributeStatement, Constant, Study, columns_of, layers_in, terms_of
+from spada.study.model import AttributeStatement, Constant, Items, Study, columns_of, layers_in, terms_of
 
 _MOST_CODES = 2  # More labels than this, and than a fifth of the objects, are amounts if they look it.
 
@@ -138,6 +138,8 @@ def _needs_background(study: Study, statement: AttributeStatement, layer: Layer 
 
 def _attribute(statement: AttributeStatement, maps: Maps, audit: list[Entry]) -> Attribute:
     size, expression = len(maps.layers[statement.type]), statement.expression
+    if isinstance(expression, Items):
+        return items.basket(statement, maps, expression)
     if statement.binning:
         return attributes.binned(statement, lambda term: numbers_of(maps, statement.type, term), size, audit)
     columns = categories_of(maps, statement.type, statement.steps or columns_of(expression))
@@ -149,8 +151,6 @@ def _attribute(statement: AttributeStatement, maps: Maps, audit: list[Entry]) ->
         raise SpadaError(
             f"'{statement.name}' is numbers such as {some(labels)}, and needs classes", statement.name.place, hint
         )
-    paths, finest = identity.concept_paths("", columns, size)
-    tree = identity.hierarchy_of(paths, identity.name_concepts(paths))
-    values = Hierarchy(tree.nodes[1:], tuple(parent - 1 for parent in tree.parents[1:]))
-    pairs = np.column_stack([np.arange(size, dtype=np.int32), finest - 1])
-    return attributes.categorical(statement, values, pairs if finest.all() else pairs[finest > 0])
+    values, finest = identity.value_tree(columns)
+    pairs = np.column_stack([np.arange(size, dtype=np.int32), finest])
+    return attributes.categorical(statement, values, pairs if finest.min() >= 0 else pairs[finest >= 0])

@@ -124,6 +124,13 @@ def name_concepts(paths: Iterable[Path]) -> dict[Path, Term]:
             shown[path] += 1
 
 
+def value_tree(columns: list[pa.Array]) -> tuple[Hierarchy, Codes]:
+    """Return the values that the columns spell out, and each row's deepest one, or -1."""
+    paths, finest = concept_paths("", columns, len(columns[0]))
+    tree = hierarchy_of(paths, name_concepts(paths))
+    return Hierarchy(tree.nodes[1:], tuple(parent - 1 for parent in tree.parents[1:])), finest - 1
+
+
 def hierarchy_of(paths: list[Path], names: dict[Path, Term]) -> Hierarchy:
     places = {path: place for place, path in enumerate(paths)}
     return Hierarchy(tuple(names[path] for path in paths), tuple(places.get(path[:-1], -1) for path in paths))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,8 +12,10 @@ import pyarrow.compute as pc
 from spada.errors import counted, some
 from spada.facts.attributes import Numbers, evaluate
 from spada.facts.maps import Maps
+from spada.facts.rows import related_rows
 from spada.facts.trends import series_of
 from spada.geometry import measures
+from spada.sources.columns import Column
 from spada.study.model import Container, Measurement, Step, Trend, Word, step_columns
 
 
@@ -24,25 +26,31 @@ def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
     if isinstance(term, Trend):
         maps.series = series_of(maps, type, term, partial(numbers_of, maps))
         return maps.series.slopes(is_relative=term.is_relative)
-    with maps.working_on(term.function):
-        if term.target is None:
-            return (measures.areas if term.function == "area" else measures.lengths)(maps.sheet(type)) / term.unit
-        pairing = maps.pairing(type, term.target)
-        if not term.tests:
+    if term.target is None or not term.tests:
+        with maps.working_on(term.function):
+            if term.target is None:
+                return (measures.areas if term.function == "area" else measures.lengths)(maps.sheet(type)) / term.unit
             measure = measures.covered_shares if term.function == "share" else measures.least_distances
-            return measure(pairing) / term.unit
-        pairs = pairing.pairs(term.tests)
-    values = np.ones(len(pairing.right))
-    if term.operand is not None:
-        target = term.target
-        values = evaluate(term.operand, lambda inner: numbers_of(maps, target, inner), len(values))
-    # In a set order, sums come out the same to the last bit. One missing part leaves the sum missing.
-    objects, others = pairs[np.lexsort(pairs.T[::-1])].T
-    totals = np.bincount(objects, values[others], len(pairing.left)).astype(float)
+            return measure(maps.pairing(type, term.target)) / term.unit
+    target, (objects, others) = term.target, related_rows(maps, type, term)
+    operand = 1.0 if term.operand is None else term.operand
+    values = evaluate(operand, lambda inner: numbers_of(maps, target, inner), len(maps.layers[target]))
+    # One missing part leaves the sum missing.
+    totals = np.bincount(objects, values[others], len(maps.layers[type])).astype(float)
     if term.function == "mean":
         with np.errstate(invalid="ignore"):
             totals /= np.bincount(objects, minlength=len(totals))
-    return np.where(np.isnan(pairing.left.bounds[:, 0]), np.nan, totals)
+    return np.where(np.isnan(maps.sheet(type).bounds[:, 0]), np.nan, totals)
+
+
+def labels_of(column: Callable[[Word], Column], step: Step) -> list[pa.Array]:
+    """Return a column's categories or, for alternatives, the name of the first that has one, and then that one."""
+    columns = list(map(column, step_columns([step])))
+    if len(columns) == 1:
+        return [columns[0].coded_categories()]
+    cells = [column.categories() for column in columns]
+    names = (pc.if_else(own.is_valid(), c.name, None) for c, own in zip(columns, cells, strict=True))
+    return [pc.coalesce(*names), pc.coalesce(*cells)]
 
 
 def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array]:
@@ -54,14 +62,7 @@ def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array
     placed, objects = type, np.arange(len(maps.layers[type]))
     for step in reversed(steps):
         if not isinstance(step, Container):
-            columns = list(map(maps.layers[type].column, step_columns([step])))
-            if len(columns) == 1:
-                labels.append(columns[0].coded_categories())
-            else:
-                cells = [column.categories() for column in columns]
-                labels.append(pc.coalesce(*cells))
-                names = (pc.if_else(own.is_valid(), c.name, None) for c, own in zip(columns, cells, strict=True))
-                labels.append(pc.coalesce(*names))
+            labels += labels_of(maps.layers[type].column, step)[::-1]
             placed, objects = type, np.arange(len(objects))
             continue
         outer, inner = maps.layers[step.type], maps.layers[placed]

@@ -69,8 +69,8 @@ class ObjectType:
 class Attribute:
     """`pairs` holds (object, value), ancestors included. An object with no pair has a missing value.
 
-    A pattern gives a variable one value at most of an `exclusive` attribute. The background can give an
-    object several values, and then its attribute is not exclusive.
+    A pattern gives a variable one value at most of an `exclusive` attribute. A basket or the background can
+    give an object several values, and then its attribute is not exclusive.
 
     A binned attribute has the `numbers` of its objects (NaN where missing), its `breaks`, and an
     interval in words for each value. A class holds its lower break and not its upper one.

@@ -10,7 +10,7 @@ from typing import Any
 from spada.facts.model import Facts
 from spada.facts.totals import totals
 from spada.facts.trends import series_columns
-from spada.sources.columns import find_columns
+from spada.sources.columns import find_columns, plain_name
 from spada.sources.layers import Layer
 from spada.study import model
 from spada.study.model import Study
@@ -111,12 +111,16 @@ class _Tracer:
                 columns = series_columns(self._layers[type], measurement)
                 sources |= {("column", str(type), column.name) for column in columns}
                 continue
+            if isinstance(measurement, model.Items) and measurement.file:
+                names = model.step_columns(measurement.steps)
+                sources |= {("column", str(measurement.file.path), plain_name(name)) for name in names}
+                continue
             if (target := measurement.target) is None:
                 sources.add(("column", str(type), "its size"))
                 continue
             if measurement.function != "mean":
                 sources.add(("map", frozenset([str(type), str(target)])))
-            names = model.columns_of(measurement.operand)
+            names = [*model.columns_of(measurement.operand), *model.step_columns(getattr(measurement, "steps", ()))]
             sources |= {("column", str(target), self._layers[target].column(name).name) for name in names}
             sources |= self.measured(target, measurement.operand)
         return frozenset(sources)

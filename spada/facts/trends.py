@@ -8,13 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spada.errors import SpadaError, counted
+from spada.errors import SpadaError
 from spada.facts.attributes import Numbers, evaluate
 from spada.facts.maps import Maps
+from spada.facts.rows import related_rows, table_rows
 from spada.sources.columns import Column
 from spada.sources.dates import DAYS_PER_YEAR, calendar_years, read_times
-from spada.sources.files import read_file
-from spada.sources.join import match_objects
 from spada.sources.layers import Layer
 from spada.study.model import Measurement, Trend, Word
 
@@ -62,14 +61,9 @@ def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Wo
         values = np.column_stack([column.numbers() for column in columns])
         return Series(np.sort(times), values[:, np.argsort(times)], "year" if are_years else "step")
     if trend.file and trend.key and trend.operand is not None:
-        records = read_file(maps.study, trend.file, trend.key, layer.ids).where(trend.file.where)
-        objects = match_objects(layer.ids, records.column(trend.key), trend.key, layer.statement.origin)
-        if strays := (objects < 0).sum():
-            records.note("keys", f"left out {counted(strays, 'row')} whose {trend.key} is no {type}")
-        values = evaluate(trend.operand, lambda name: records.column(name).numbers(), len(records))  # type: ignore[arg-type]
-        records.audit += [entry for column in records.columns for entry in column.audit()]
-        layer.take_in(records)
-        times, are_dates = read_times(records.column(trend.time), trend.file.dates)
+        with table_rows(maps, type, trend.file, trend.key) as (records, objects):
+            values = evaluate(trend.operand, lambda name: records.column(name).numbers(), len(records))  # type: ignore[arg-type]
+            times, are_dates = read_times(records.column(trend.time), trend.file.dates)
         times = 1970 + times / DAYS_PER_YEAR if are_dates else times
         if are_dates and len(np.unique(times)) > _MOST_TIMES:
             times = np.floor(12 * times) / 12
@@ -77,9 +71,7 @@ def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Wo
         return Series(times, np.where(counts > 0, sums / np.maximum(counts, 1), np.nan), _unit(times))
     assert trend.target is not None
     events, target = maps.layers[trend.target], trend.target
-    with maps.working_on(trend.function):
-        pairs = maps.pairing(type, target).pairs(trend.tests)
-    objects, others = pairs[np.lexsort(pairs.T[::-1])].T
+    objects, others = related_rows(maps, type, trend)
     times, are_dates = read_times(events.column(trend.time), events.statement.files[0].dates)
     values = evaluate(
         1.0 if trend.operand is None else trend.operand, lambda term: numbers_of(target, term), len(events)

@@ -85,10 +85,8 @@ def predicts_itself(language: Language, tables: Tables) -> Indices:
     """
     vocabulary = language.vocabulary
     is_concept = vocabulary.attribute < 0
-    family = vocabulary.lifted[
-        np.where(vocabulary.is_exclusive, 0, np.minimum(1 + is_concept, len(vocabulary.lifted) - 1)),
-        np.arange(len(vocabulary)),
-    ]
+    depth = np.where(vocabulary.is_exclusive, 0, np.where(is_concept, 2, vocabulary.deepest))
+    family = vocabulary.lifted[np.minimum(depth, len(vocabulary.lifted) - 1), np.arange(len(vocabulary))]
     family[vocabulary.parent < 0] = 0
     found = np.zeros(len(tables), np.int64)
     for ours, theirs in _column_pairs(

@@ -46,13 +46,15 @@ def headline(contents: Contents) -> str:
         return _subgroup_headline(contents)
     if not record["shown"]:
         shown = f"{len(record['shown_patterns'])} of {counted(contents.pattern_count, 'pattern')}"
-        return (
-            f"{'No rule is strong. ' * (record['mine'] == 'rules')}Showing {shown}: the most frequent of each length."
-        )
+        return f"{'No rule is strong. ' * _seeks_rules(record)}Showing {shown}: the most frequent of each length."
     shown = f"{len(record['shown'])} of {counted(len(contents.index), 'rule')}"
     if findings := sum(level["findings"] for level in record["levels"]):
         return f"Showing {shown}: the most distinct of the {counted(findings, 'finding')}."
     return f"There is no finding. Showing the strongest {shown}, all unconfirmed."
+
+
+def _seeks_rules(record: dict[str, Any]) -> bool:
+    return record["mine"] == "rules" or (record["mine"] == "itemsets" and record["levels"][0]["confidence"] is not None)
 
 
 def _subgroup_headline(contents: Contents) -> str:
@@ -90,7 +92,7 @@ def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
             continue
         if level["candidates"] and level["best_support"] < level["support"] and not level["patterns"]:
             line += f" (the best support seen was {level['best_support']:.1%})"
-        if record["mine"] == "rules":
+        if _seeks_rules(record):
             line += f", {counted(level['rules'], 'rule')} at confidence {100 * level['confidence']:g}%"
             line += f", {counted(level['findings'], 'finding')}"
         yield line

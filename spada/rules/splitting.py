@@ -54,7 +54,7 @@ def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Thread
         stored = (table.stored, table.slots, table.counts)
         return _split(chosen, most_covered, cuts, bare, task.limits.consequent, *stored)
 
-    wanted = np.flatnonzero(patterns.wanted & (task.goal == "rules"))
+    wanted = np.flatnonzero(patterns.wanted & task.seeks_rules)
     for group in (wanted[positions] for positions in groups(table.rows[wanted, 0])):
         cuts = _cuts(language, int(table.rows[group[0], 0]), task.limits.consequent, forms)
         places = int(patterns.lengths[group].max()) + language.variables

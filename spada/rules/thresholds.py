@@ -29,7 +29,7 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
     """
     vocabulary = language.vocabulary
     least = min(Fraction(LEAST_COUNT, len(vocabulary.reference.objects)), Fraction(1, 2))
-    confidence = CONFIDENCES[0] if task.goal == "rules" else None
+    confidence = CONFIDENCES[0] if task.seeks_rules else None
     patterns = None
     for number in range(1, vocabulary.deepest + 1):
         for support in (s for s in SUPPORTS if s >= max(least, LEAST_CHOSEN[number > 1])):

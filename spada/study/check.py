@@ -152,9 +152,10 @@ class _Names:
 
     def check_measurements(self, type: Word, expression: model.Expression | None) -> None:
         for measurement in model.terms_of(expression, model.Measurement):
-            self.check_layer(type, "columns" if isinstance(measurement, model.Trend) else "geometry")
+            self.check_layer(type, "columns" if isinstance(measurement, model.Trend | model.Items) else "geometry")
             if measurement.target:
                 self.check_layer(measurement.target, "geometry")
+                self.check_layer(type, "geometry")
                 self.check_measurements(measurement.target, measurement.operand)
 
     def check_attribute(self, attribute: model.AttributeStatement) -> None:
@@ -163,7 +164,7 @@ class _Names:
         if attribute.steps:
             self.check_steps(attribute.type, attribute.steps)
         self.check_measurements(attribute.type, attribute.expression)
-        if not attribute.binning and not isinstance(attribute.expression, Word | None):
+        if not attribute.binning and not isinstance(attribute.expression, Word | model.Items | None):
             hint = "Add 'in 3 quantiles', or 'cut at' and some numbers."
             raise SpadaError(f"'{attribute.name}' is a number, and needs classes", attribute.name.place, hint)
 
@@ -226,7 +227,8 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
     for kind in (model.Negative, model.Compression):
         for second in [clause for clause in clauses if isinstance(clause, kind)][1:]:
             raise SpadaError("a study can have only one line like this", second.place, "Remove one.")
-    for clause in clauses if task.goal == "patterns" else ():
+    task = replace(task, levels=tuple(levels))
+    for clause in clauses if task.goal != "subgroups" and not task.seeks_rules else ():
         if isinstance(clause, model.Bound | model.Known) or getattr(clause, "side", "rule") != "rule":
             raise SpadaError("this line is about rules", clause.place, "Remove it, or write 'mine rules'.")
     for clause in clauses if task.goal == "subgroups" else ():
@@ -238,8 +240,12 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
         if level.number > expected:
             hint = f"Each level refines the one above it. Add a line for level {expected}."
             raise SpadaError(f"level {level.number} is listed, but level {expected} is not", level.place, hint)
-        if task.goal == "rules" and level.confidence is None:
+        if task.seeks_rules and level.confidence is None:
             hint = "Add 'confidence 70%', or write 'mine patterns'."
             raise SpadaError(f"level {level.number} has no confidence", level.place, hint)
     settings = model.Limits(**{str(limit.name): limit.value for limit in limits})
-    return replace(task, levels=tuple(levels), limits=settings, clauses=clauses)
+    if task.goal in ("itemsets", "sequences"):
+        for name in (limit.name for limit in limits if limit.name == "variables"):
+            raise SpadaError(f"{task.goal} have one variable", name.place, "Remove this line, or write 'mine rules'.")
+        settings = replace(settings, variables=1)
+    return replace(task, limits=settings, clauses=clauses)

@@ -207,6 +207,18 @@ class Trend(Measurement):
     is_relative: bool = False
 
 
+@dataclass(frozen=True)
+class Items(Measurement):
+    """Every category that the `steps` give the rows about an object: the `target`'s related objects, or those of a
+    `file` whose `key` holds ids. With a `time`, they are events.
+    """
+
+    steps: tuple[Step, ...] = ()
+    time: Word | None = None
+    file: File | None = None
+    key: Word | None = None
+
+
 Expression = Word | float | Operation | Measurement
 
 
@@ -455,6 +467,11 @@ class Task:
     clauses: tuple[Clause, ...] = ()
     quest: Quest | None = None
 
+    @property
+    def seeks_rules(self) -> bool:
+        asks_confidence = not self.levels or any(level.confidence is not None for level in self.levels)
+        return self.goal == "rules" or (self.goal == "itemsets" and asks_confidence)
+
     def all(self, kind: type[C]) -> list[C]:
         return [clause for clause in self.clauses if isinstance(clause, kind)]
 
@@ -492,7 +509,7 @@ class Study:
         """Every layer and table that the study reads."""
         files = [file for type in self.types for file in type.files] + [join.file for join in self.joins]
         files += [relation.table.file for relation in self.relations if relation.table]
-        files += [e.file for a in self.attributes if isinstance(e := a.expression, Trend) and e.file]
+        files += [e.file for a in self.attributes if isinstance(e := a.expression, Trend | Items) and e.file]
         return files + [boundary.outer for boundary in self.boundaries if boundary.outer]
 
     def missing_marks(self, column: str) -> tuple[str, ...]:

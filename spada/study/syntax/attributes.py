@@ -13,6 +13,7 @@ from spada.errors import SpadaError, nearest
 from spada.study import model
 from spada.study.model import Word
 from spada.study.spatial import SpatialTest, check_bounded
+from spada.study.syntax.objects import with_clauses, without_ids
 from spada.study.syntax.words import METRES, Words
 
 MOST_CLASSES = 100
@@ -40,7 +41,7 @@ class _Related(NamedTuple):
 
 @v_args(inline=True)
 class Attributes(Words):
-    class_names = step_chain = staticmethod(lambda *words: words)
+    class_names = step_chain = kinds = staticmethod(lambda *words: words)
 
     def operation(self, left: model.Expression, operator: Token, right: model.Expression) -> model.Operation:
         return model.Operation(operator.value, left, right)
@@ -73,6 +74,14 @@ class Attributes(Words):
             raise SpadaError(f"unknown function '{function}'", function.place, hint)
         raise SpadaError(f"'{function}' takes other arguments", function.place, f"Write, say: {_FUNCTIONS[function]}")
 
+    def items(self, steps: tuple[model.Step, ...], time: Word | None, *source: Any) -> model.Items:
+        text = f"each {' > '.join(map(str, steps))}{f' by {time}' if time else ''}"
+        plain = model.Items(Word.at("each", self._start()), text, steps=steps, time=time)
+        if isinstance(related := source[0], _Related):
+            return replace(plain, text=f"{text}, {related}", target=related.target, tests=related.tests)
+        file, key, clauses = source
+        return replace(plain, text=f"{text} in {file.path}", file=without_ids(with_clauses(file, clauses)), key=key)
+
     def signed(self, minus: Token | None, token: Token) -> tuple[float, Token]:
         return -self.constant(token) if minus else float(self.constant(token)), token
 
@@ -83,6 +92,8 @@ class Attributes(Words):
             model.expression_text(source) if isinstance(source, model.Operation) else ""
         ):
             raise SpadaError(f"'{name}' has no denominator", name.place)
+        if binning and isinstance(source, model.Items):
+            raise SpadaError("items are categories, and cannot be binned", name.place)
         if not isinstance(source, tuple | model.Container | model.Alternatives):
             return model.AttributeStatement(name, type, source, binning, least_denominator=least or 0)
         if binning:

@@ -1,0 +1,38 @@
+"""Many rows about each object: those of a long table, or the related objects of another layer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from spada.errors import counted
+from spada.facts.maps import Maps
+from spada.sources.columns import Rows
+from spada.sources.files import read_file
+from spada.sources.join import match_objects
+from spada.sources.records import Records
+from spada.study.model import File, Measurement, Word
+
+
+@contextmanager
+def table_rows(maps: Maps, type: str, file: File, key: Word) -> Iterator[tuple[Records, Rows]]:
+    """Yield a table and each row's object, or -1. The columns that are read meanwhile join the audit."""
+    layer = maps.layers[type]
+    records = read_file(maps.study, file, key, layer.ids).where(file.where)
+    objects = match_objects(layer.ids, records.column(key), key, layer.statement.origin)
+    if strays := (objects < 0).sum():
+        records.note("keys", f"left out {counted(strays, 'row')} whose {key} is no {type}")
+    yield records, objects
+    records.audit += [entry for column in records.columns for entry in column.audit()]
+    layer.take_in(records)
+
+
+def related_rows(maps: Maps, type: str, term: Measurement) -> tuple[Rows, Rows]:
+    """Return the objects and the target's objects that pass the tests. In a set order, sums repeat to the last bit."""
+    assert term.target is not None
+    with maps.working_on(term.function):
+        pairs = maps.pairing(type, term.target).pairs(term.tests)
+    objects, others = pairs[np.lexsort(pairs.T[::-1])].T
+    return objects, others
