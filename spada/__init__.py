@@ -6,14 +6,16 @@ from typing import TYPE_CHECKING, Any
 from spada.errors import SpadaError
 
 if TYPE_CHECKING:
+    from spada.baskets.mining import itemsets
     from spada.flat import subgroups
     from spada.pipeline import mine
     from spada.result import Result, RuleSet, load
 
-__all__ = ["Result", "RuleSet", "SpadaError", "load", "mine", "subgroups"]
+__all__ = ["Result", "RuleSet", "SpadaError", "itemsets", "load", "mine", "subgroups"]
 __version__ = "0.1.0"
 
 _HOMES = {
+    "itemsets": "spada.baskets.mining",
     "mine": "spada.pipeline",
     "subgroups": "spada.flat",
     **dict.fromkeys(["Result", "RuleSet", "load"], "spada.result"),

@@ -32,6 +32,7 @@ ORDER = [
         "mining",
         "pipeline",
         "flat",
+        "baskets",
         "shell",
         "starter",
         "cli",

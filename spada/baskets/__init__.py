@@ -1,0 +1,1 @@
+"""Baskets to frequent itemsets and their rules."""

@@ -1,0 +1,92 @@
+"""`spada.itemsets`: checks what is asked, and runs the search for it."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterable, Mapping
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+
+from spada.baskets.bounds import UNRELATED, Bound
+from spada.baskets.constraints import bound_of, codes_of, length_bounds, none_of, some_of
+from spada.baskets.fusion import fuse
+from spada.baskets.model import Baskets
+from spada.baskets.reading import read_baskets
+from spada.baskets.result import Itemsets
+from spada.baskets.search import BUDGET, COUNT, KINDS, search
+from spada.baskets.taxonomy import lineages, with_ancestors
+from spada.baskets.thresholds import check_whole, least_counts, share
+
+
+def itemsets(
+    baskets: Any,
+    min_support: float | Mapping[int, float] | None = None,
+    *,
+    min_count: int | None = None,
+    kind: str = "all",
+    top: int | None = None,
+    min_length: int = 1,
+    max_length: int | None = None,
+    basket: Hashable = None,
+    item: Hashable = None,
+    containing: Iterable[Hashable] = (),
+    without: Iterable[Hashable] = (),
+    where: str | Iterable[str] = (),
+    values: Any = None,
+    taxonomy: Mapping[Any, Any] | None = None,
+    supports: Mapping[Any, float] | None = None,
+    core_ratio: float = 0.5,
+    seed: int = 0,
+    budget: int = BUDGET,
+) -> Itemsets:
+    """Find the sets of items that at least `min_support` of the baskets hold: by default 0.1, or any with `top`.
+
+    `baskets` is a list of lists of hashable items, a one-hot DataFrame, or a long one with the columns `basket` and
+    `item`. `kind` is "all", "closed", "maximal" or "colossal". docs/itemsets.md describes the other arguments.
+
+    >>> itemsets([["tea", "milk"], ["tea"], ["milk", "tea", "jam"]], min_support=0.5)
+    3 frequent itemsets in 3 baskets
+    """
+    check_whole(min_count=min_count, top=top, min_length=min_length, max_length=max_length, budget=budget)
+    if kind not in (*KINDS, "colossal"):
+        raise ValueError(f"kind is 'all', 'closed', 'maximal' or 'colossal', got {kind!r}")
+    if min_support is not None and min_count is not None:
+        raise ValueError("give min_support or min_count, not both")
+    if kind != "all" and (taxonomy is not None or supports is not None):
+        raise ValueError(f"taxonomy and supports need the kind 'all', got {kind!r}")
+
+    coded = baskets if isinstance(baskets, Baskets) else read_baskets(baskets, basket, item)
+    parents, bounds = np.full(len(coded.items), -1), []
+    if taxonomy is not None:
+        coded, parents = with_ancestors(coded, dict(taxonomy))
+        bounds.append(Bound(UNRELATED, 0, parents))
+    lines, width = lineages(parents), len(coded.items)
+
+    levels: Any = min_support
+    if min_support is None:
+        is_open = min_count or (top and kind in ("all", "closed"))
+        levels = Fraction(min(min_count or 1, len(coded)), len(coded)) if is_open else 0.1
+    groups = {} if supports is None else dict(supports)
+    least = least_counts(coded, lines, levels if isinstance(levels, Mapping) else {1: levels}, groups)
+    if min_count and min_count > len(coded):
+        raise ValueError(f"min_count is {min_count:,}, but the number of baskets is {len(coded):,}")
+
+    bounds += length_bounds(min_length, max_length, width)
+    bounds += [some_of((lines == code).any(axis=0)) for code in codes_of(containing, coded.items, "containing")]
+    if banned := codes_of(without, coded.items, "without"):
+        bounds.append(none_of(np.isin(lines, banned).any(axis=0)))
+    for text in [where] if isinstance(where, str) else where:
+        bounds.append(bound_of(text, {} if values is None else values, coded.items))
+
+    if kind == "colossal":
+        if bounds:
+            raise ValueError("the kind 'colossal' takes no lengths or constraints")
+        ratio, count = float(share(core_ratio, "core_ratio")), int(least.max(initial=1))
+        chosen, nodes = fuse(coded, count, top=top or 20, core_ratio=ratio, seed=seed, budget=budget)
+    else:
+        chosen, nodes = search(coded, least, bounds, kind=kind, top=int(min(top or 0, 2**31)), budget=budget)
+    rows = np.flatnonzero(nodes[:, COUNT]) if kind != "all" or bounds or top else None
+    if rows is not None and top and kind != "colossal":
+        rows = rows[np.argsort(-nodes[rows, COUNT], kind="stable")[:top]]
+    return Itemsets(coded, parents, kind, chosen, nodes, rows)

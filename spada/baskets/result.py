@@ -1,0 +1,130 @@
+"""What `spada.itemsets` returns."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from spada.baskets.model import Baskets, Codes, Counts, starts_of
+from spada.baskets.search import COUNT, ITEM, PARENT
+from spada.errors import counted
+from spada.kernels import kernel
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_PART = 1 << 16
+
+
+class Itemset(NamedTuple):
+    items: frozenset[Hashable]
+    count: int  # type: ignore[assignment]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Itemsets:
+    """Non-empty itemsets with exact counts. They are the nodes at `rows` of a prefix tree, or all its nodes.
+
+    A node's item is baskets.items[chosen[item]]. `parents` is the taxonomy over the baskets' items.
+    """
+
+    baskets: Baskets
+    parents: Counts
+    kind: str
+    chosen: Counts
+    nodes: Codes
+    rows: Counts | None
+
+    def __len__(self) -> int:
+        return len(self.nodes if self.rows is None else self.rows)
+
+    def __iter__(self) -> Iterator[Itemset]:
+        for part in self.parts():
+            yield from map(Itemset, self._sets(part), self.counts[part].tolist())
+
+    def __repr__(self) -> str:
+        noun = "frequent itemset" if self.kind == "all" else f"{self.kind} itemset"
+        note = " (approximate: some may be missed, but each count is exact)" if self.is_approximate else ""
+        return f"{counted(len(self), noun)} in {counted(len(self.baskets), 'basket')}{note}"
+
+    @property
+    def is_approximate(self) -> bool:
+        """Whether the search may have missed itemsets of the kind."""
+        return self.kind == "colossal"
+
+    @cached_property
+    def counts(self) -> Counts:
+        return self.nodes[slice(None) if self.rows is None else self.rows, COUNT].astype(np.int64)
+
+    def to_frame(self) -> pd.DataFrame:
+        """Return mlxtend's columns, `support` and `itemsets`, and then `count`."""
+        import pandas as pd
+
+        sets = np.fromiter((each for part in self.parts() for each in self._sets(part)), object, len(self))
+        frame = pd.DataFrame({"support": self.counts / len(self.baskets), "itemsets": sets, "count": self.counts})
+        frame.attrs["is_approximate"] = self.is_approximate
+        return frame
+
+    def rules(
+        self,
+        min_confidence: float = 0.8,
+        *,
+        max_consequent: int | None = None,
+        min_interest: float | None = None,
+        budget: int = 10_000_000,
+    ) -> pd.DataFrame:
+        """Return the rules that split one of these itemsets in two, the most confident first.
+
+        With a taxonomy, `min_interest` removes rules that an ancestor rule predicts to within that factor.
+        `budget` limits the splits that are tried.
+        """
+        from spada.baskets.rules import rule_frame
+
+        return rule_frame(self, min_confidence, max_consequent, min_interest, budget)
+
+    def parts(self) -> list[slice]:
+        """Return slices of the itemsets that are small enough to spell out."""
+        return [slice(start, start + _PART) for start in range(0, len(self), _PART)]
+
+    def members(self, part: slice = slice(None)) -> tuple[Counts, Codes]:
+        """Return where each itemset starts, and the positions of their items in `baskets.items`, in ascending order."""
+        rows = np.arange(*part.indices(len(self))) if self.rows is None else self.rows[part]
+        starts = starts_of(_depths(self.nodes, rows))
+        return starts, _paths(self.nodes, rows, starts, self.chosen)
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """The baskets' items, as an array."""
+        return np.fromiter(self.baskets.items, object, len(self.baskets.items))
+
+    def _sets(self, part: slice) -> Iterator[frozenset[Hashable]]:
+        starts, codes = self.members(part)
+        items, edges = self.labels[codes].tolist(), starts.tolist()
+        return map(frozenset, map(items.__getitem__, map(slice, edges, edges[1:])))
+
+
+@kernel
+def _depths(nodes: Codes, rows: Counts) -> Counts:
+    depths = np.zeros(len(rows), np.int64)
+    for n, node in enumerate(rows):
+        while node >= 0:
+            depths[n] += 1
+            node = nodes[node, PARENT]
+    return depths
+
+
+@kernel
+def _paths(nodes: Codes, rows: Counts, starts: Counts, chosen: Counts) -> Codes:
+    codes = np.empty(starts[-1], np.int32)
+    for n, node in enumerate(rows):
+        for at in range(starts[n], starts[n + 1]):
+            code, place = chosen[nodes[node, ITEM]], at
+            while place > starts[n] and codes[place - 1] > code:
+                codes[place] = codes[place - 1]
+                place -= 1
+            codes[place], node = code, nodes[node, PARENT]
+    return codes

@@ -1,0 +1,41 @@
+"""Supports and confidences, in exact arithmetic."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Hashable, Mapping
+from fractions import Fraction
+from numbers import Integral, Real
+
+import numpy as np
+
+from spada.baskets.constraints import codes_of
+from spada.baskets.model import Baskets, Counts
+
+
+def share(value: object, name: str, *, zero: bool = False) -> Fraction:
+    """Return a share as it was written, so that 0.07 of 100 baskets is 7 and not a little more."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1 or not (value or zero):
+        raise ValueError(f"{name} must be {'0 or more' if zero else 'above 0'} and at most 1, got {value!r}")
+    return Fraction(str(value))
+
+
+def check_whole(**numbers: object) -> None:
+    for name, number in numbers.items():
+        if number is not None and (not isinstance(number, Integral) or int(number) < 1):
+            raise ValueError(f"{name} must be a whole number of 1 or more, got {number!r}")
+
+
+def least_counts(
+    baskets: Baskets, lineages: Counts, levels: Mapping[int, float | Fraction], groups: Mapping[Hashable, float]
+) -> Counts:
+    """Return each item's threshold: that of its nearest group, or else of its level or the nearest level above."""
+    depths, least = (lineages >= 0).sum(axis=0), np.zeros(len(baskets.items), np.int64)
+    if 1 not in levels or not set(levels) <= set(range(1, len(lineages) + 1)):
+        raise ValueError(f"min_support needs level 1, and the deepest level is {len(lineages)}; got {list(levels)}")
+    for level in sorted(levels):
+        least[depths >= level] = math.ceil(share(levels[level], "min_support") * len(baskets))
+    named = zip(codes_of(groups, baskets.items, "supports"), groups.values(), strict=True)
+    for code, support in sorted(named, key=lambda group: depths[group[0]]):
+        least[(lineages == code).any(axis=0)] = math.ceil(share(support, "each of supports") * len(baskets))
+    return least

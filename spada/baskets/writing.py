@@ -1,0 +1,33 @@
+"""Itemsets and rules as CSV."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spada.baskets.result import Itemsets
+from spada.outputs.run import csv_rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_BETWEEN = ", "
+
+
+def itemset_rows(found: Itemsets) -> Iterator[pa.Buffer]:
+    names = pa.array(list(map(str, found.baskets.items)), pa.string())
+    for part in found.parts() or [slice(0, 0)]:
+        (starts, codes), counts = found.members(part), found.counts[part]
+        texts = pc.binary_join(pa.LargeListArray.from_arrays(starts, names.take(codes)), _BETWEEN)
+        table = pa.table({"itemset": texts, "count": counts, "support": counts / len(found.baskets)})
+        yield csv_rows(table, header=not part.start)
+
+
+def rule_rows(rules: pd.DataFrame) -> Iterator[pa.Buffer]:
+    columns = {name.replace(" ", "_"): cells for name, cells in rules.items()}
+    for side in ("antecedents", "consequents"):
+        columns[side] = pa.array([_BETWEEN.join(sorted(map(str, items))) for items in rules[side]], pa.string())
+    yield csv_rows(pa.table(columns), header=True)
