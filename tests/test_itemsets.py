@@ -240,6 +240,11 @@ def test_the_budget_is_exact():
         spada.itemsets(SHOP, 0.5, budget=8)
 
 
+def test_one_long_frequent_set_ends_the_search_at_the_default_budget():
+    with pytest.raises(SpadaError, match="budget of 50,000,000 itemsets"):
+        spada.itemsets(DIAGONAL, min_count=20)
+
+
 def test_fusion_finds_the_colossal_pattern_that_the_exhaustive_search_cannot_reach():
     for kind in ("all", "closed", "maximal"):
         with pytest.raises(SpadaError, match=r"(?s)budget of 100,000 itemsets.*colossal"):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -27,7 +28,7 @@ class Baskets:
     @classmethod
     def of(cls, items: Sequence[Hashable], starts: Counts, codes: NDArray[np.integer], renaming: Counts) -> Baskets:
         """Return the baskets with renaming[code] for each code, leaving out repeats and whatever becomes -1."""
-        return cls(items, *_rename(starts, codes.astype(np.int32, copy=False), renaming, len(items)))
+        return cls(items, *_rename(starts, codes.astype(np.int32, copy=False), renaming))
 
     @classmethod
     def of_pairs(
@@ -66,8 +67,14 @@ def starts_of(lengths: NDArray[np.integer]) -> Counts:
 
 
 @inlined
+def unsigned(index: Any) -> Any:
+    """Return an index that numba need not test for a sign, which would double the time of a tight loop."""
+    return np.uint64(index)
+
+
+@inlined
 def set_bit(bits: Bits, row: int, position: int) -> None:
-    bits[row, position >> 6] |= np.uint64(1) << np.uint64(position & 63)
+    bits[row, unsigned(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)
 
 
 @inlined
@@ -102,8 +109,9 @@ def transpose(starts: Counts, codes: Codes, width: int) -> tuple[Counts, Codes]:
     owners = np.empty(len(codes), np.int32)
     for owner in range(len(starts) - 1):
         for at in range(starts[owner], starts[owner + 1]):
-            owners[ends[codes[at] + 1]] = owner
-            ends[codes[at] + 1] += 1
+            slot = unsigned(codes[unsigned(at)] + 1)
+            owners[unsigned(ends[slot])] = owner
+            ends[slot] += 1
     return ends, owners
 
 
@@ -111,20 +119,20 @@ def transpose(starts: Counts, codes: Codes, width: int) -> tuple[Counts, Codes]:
 def _tally(codes: Codes, width: int) -> Counts:
     counts = np.zeros(width, np.int64)
     for code in codes:
-        counts[code] += 1
+        counts[unsigned(code)] += 1
     return counts
 
 
 @kernel
-def _rename(starts: Counts, codes: Codes, renaming: Counts, width: int) -> tuple[Counts, Codes]:
+def _rename(starts: Counts, codes: Codes, renaming: Counts) -> tuple[Counts, Codes]:
     ends, kept = np.zeros(len(starts), np.int64), np.empty(len(codes), np.int32)
-    last, size = np.full(width + 1, -1, np.int64), 0
+    last, size = np.full(len(renaming), -1, np.int64), 0
     for basket in range(len(starts) - 1):
-        last[0] = basket  # Then -1 looks like a repeat, and the loop has no branch to mispredict.
         for at in range(starts[basket], starts[basket + 1]):
-            kept[size] = code = renaming[codes[at]]
-            size += last[code + 1] != basket
-            last[code + 1] = basket
+            old = unsigned(codes[unsigned(at)])
+            kept[unsigned(size)] = code = renaming[old]
+            size += (code >= 0) & (last[old] != basket)  # A branch here would often be mispredicted.
+            last[old] = basket
         ends[basket + 1] = size
     return ends, kept[:size]
 
@@ -134,5 +142,5 @@ def _bitsets(starts: Counts, codes: Codes, width: int) -> Bits:
     bits = np.zeros((width, (len(starts) + 62) // 64), np.uint64)
     for basket in range(len(starts) - 1):
         for at in range(starts[basket], starts[basket + 1]):
-            set_bit(bits, codes[at], basket)
+            set_bit(bits, unsigned(codes[unsigned(at)]), basket)
     return bits

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.baskets.model import Baskets, Codes, Counts, starts_of
+from spada.baskets.model import Baskets, Codes, Counts, starts_of, unsigned
 from spada.errors import SpadaError, nearest
 from spada.kernels import inlined, kernel
 
@@ -83,7 +83,7 @@ def _of_integers(lists: list[Any]) -> Baskets | None:
         starts, numbers = _unmarshal(np.frombuffer(marshal.dumps(lists, 2), np.uint8), len(lists))
     except ValueError:
         return None
-    if not len(numbers) or numbers.max() > 4 * len(numbers) + 100_000:
+    if not len(numbers) or numbers.min() < 0 or numbers.max() > 4 * len(numbers) + 100_000:
         return None
     is_used = np.zeros(numbers.max() + 1, bool)
     _mark(is_used, numbers)
@@ -93,12 +93,15 @@ def _of_integers(lists: list[Any]) -> Baskets | None:
 @kernel
 def _mark(marks: NDArray[np.bool_], positions: Codes) -> None:
     for position in positions:
-        marks[position] = True
+        marks[unsigned(position)] = True
 
 
 @inlined
 def _number(data: NDArray[np.uint8], at: int) -> int:
-    return data[at + 1] | data[at + 2] << 8 | data[at + 3] << 16 | data[at + 4] << 24
+    number = 0
+    for byte in range(4):
+        number |= int(data[unsigned(at + 1 + byte)]) << 8 * byte
+    return number
 
 
 @kernel
@@ -111,9 +114,9 @@ def _unmarshal(data: NDArray[np.uint8], size: int) -> tuple[Counts, Codes]:
             return starts, numbers[:0]
         for _ in range(_number(data, at)):
             at += 5
-            if data[at] != _INTEGER or data[at + 4] > 127:
+            if data[unsigned(at)] != _INTEGER:
                 return starts, numbers[:0]
-            numbers[held] = _number(data, at)
+            numbers[unsigned(held)] = _number(data, at)
             held += 1
         at += 5
         starts[basket + 1] = held

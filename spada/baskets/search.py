@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.baskets.bounds import Bound, helpful, may_hold, packed
-from spada.baskets.model import Baskets, Bits, Codes, Counts, intersect, set_bit, transpose
+from spada.baskets.model import Baskets, Bits, Codes, Counts, intersect, set_bit, transpose, unsigned
 from spada.errors import SpadaError, counted
 from spada.kernels import inlined, kernel
 from spada.memory import Memory
@@ -30,6 +30,7 @@ class _Job(NamedTuple):
     kind: int
     top: int
     least: Counts
+    is_even: bool  # Whether all items have one threshold.
     bounds: Counts
     anti_monotone: Counts
     nodes: Codes
@@ -61,7 +62,8 @@ def search(
     early = [bound for bound in bounds if bound.is_anti_monotone and kind == "all"]
     nodes = np.empty((budget, 3), np.int32)  # Pages that are never written take no memory.
     progress, histogram = np.zeros(4, np.int64), np.zeros(len(baskets) + 2 if top else 0, np.int64)
-    job = _Job(KINDS.index(kind), top, least, packed(bounds, width), packed(early, width), nodes, progress, histogram)
+    limits = least, bool((least == least[:1]).all()), packed(bounds, width), packed(early, width)
+    job = _Job(KINDS.index(kind), top, *limits, nodes, progress, histogram)
     if _is_dense(baskets):
         is_done = _descend(job, baskets.bitsets(), np.arange(width, dtype=np.int32), counts, 0, width)
     else:
@@ -84,36 +86,43 @@ def _is_dense(baskets: Baskets) -> bool:
     return len(baskets.items) ** 2 * (len(baskets) // 64 + 8) <= 8 * int(lengths @ lengths)
 
 
+@inlined
+def _needed(kind: int, least: int, floor: int) -> int:
+    """Return the count below which an extension is of no use. One too rare for the top still denies maximality."""
+    return least if kind == _MAXIMAL else max(least, floor)
+
+
 @kernel
 def _project(job: _Job, firsts: Counts, holders: Codes, starts: Counts, codes: Codes) -> bool:
     """Search below each item in turn, with bitsets over only the baskets that hold it."""
     width = len(firsts) - 1
     tally, rows = np.zeros(width, np.int64), np.empty(width, np.int64)
     items, counts = np.empty(width, np.int32), np.empty(width, np.int64)
-    for root in range(width - 1, -1, -1):
+    pairs = np.empty((len(codes), 2), np.int32)  # Read in one run, which is far faster than visiting the baskets again.
+    for root in range(width - 1, -1, -1) if job.top else range(width):
         own, least = holders[firsts[root] : firsts[root + 1]], job.least[root]
         if len(own) < max(least, job.progress[_FLOOR]):
             continue
-        lowest = root if job.kind == _ALL else 0
-        for basket in own:
+        lowest, needed = root if job.kind == _ALL else 0, _needed(job.kind, least, job.progress[_FLOOR])
+        met = 0
+        for position, basket in enumerate(own):
             for at in range(starts[basket + 1] - 1, starts[basket] - 1, -1):
-                if codes[at] < lowest:
+                code = codes[unsigned(at)]
+                if code < lowest:
                     break
-                tally[codes[at]] += 1
+                tally[unsigned(code)] += 1
+                pairs[unsigned(met), 0], pairs[unsigned(met), 1] = code, position
+                met += 1
         size = 0
         for item in range(lowest, width):
             rows[item] = -1
-            if tally[item] >= least:
+            if tally[item] >= needed:
                 rows[item], items[size], counts[size] = size, item, tally[item]
                 size += 1
             tally[item] = 0
         bits = np.zeros((size + 1, (len(own) + 63) // 64), np.uint64)  # Row -1 takes the rare items.
-        if size > 1:
-            for position, basket in enumerate(own):
-                for at in range(starts[basket + 1] - 1, starts[basket] - 1, -1):
-                    if codes[at] < lowest:
-                        break
-                    set_bit(bits, rows[codes[at]], position)
+        for at in range(met if size > 1 else 0):
+            set_bit(bits, rows[unsigned(pairs[at, 0])], pairs[at, 1])
         if not _descend(job, bits[:size], items[:size], counts[:size], rows[root], rows[root] + 1):
             return False
     return True
@@ -124,17 +133,17 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
     """Add the sets whose first item is one of items[low:high]. Return False at the budget.
 
     The rows of bits, items and counts are a stack of frames, one for each depth. A frame has the items that are
-    frequent with the set so far: from `begins`, those that other branches add, and from `opens`, those that this may.
+    frequent with the set so far: from `begins`, those that other branches add, and after them, those that this may.
+    Large branches come first, so that a hopeless search fails early. For the top, frequent ones do, to raise its floor.
     """
     kind, top, nodes, progress, bounds = job.kind, job.top, job.nodes, job.progress, job.bounds
-    is_plain = kind == _ALL and not top and not len(bounds)
+    anti_monotone, is_plain = job.anti_monotone, kind == _ALL and not top and not len(bounds)
     path = np.empty(len(items) + 1, np.int32)
-    begins, opens, cursors, ends, lengths, entries, tips = np.zeros((7, len(items) + 2), np.int64)
-    opens[0], cursors[0], ends[0], tips[0] = low, high, len(items), -1
+    begins, cursors, waiting, ends, lengths, entries, tips = np.zeros((7, len(items) + 2), np.int64)
+    cursors[0], waiting[0], ends[0], tips[0] = high - 1 if top else low, high - low, len(items), -1
     depth, size, least, last_kept = 0, progress[_SIZE], 0, -1
     while depth >= 0:
-        row = cursors[depth] = cursors[depth] - 1
-        if row < opens[depth]:
+        if not waiting[depth]:
             if depth and is_plain:
                 # An item in all of a set's baskets changes no count below it, so the subtree is copied with it.
                 for at in range(lengths[depth - 1] + 1, lengths[depth]):
@@ -145,6 +154,9 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
                 size = entries[depth]
             depth -= 1
             continue
+        row = cursors[depth]
+        cursors[depth] += -1 if top else 1
+        waiting[depth] -= 1
         if depth == 0:
             least = job.least[items[row]]
         count, end, length = counts[row], ends[depth], lengths[depth] + 1
@@ -157,13 +169,13 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
             bits, items, counts = _enlarged(bits, end), _enlarged(items, end), _enlarged(counts, end)
         path[length - 1] = items[row]
 
-        opened, stop, is_repeat = end, end, False
+        opened, stop, is_repeat, needed = end, end, False, _needed(kind, least, progress[_FLOOR])
         for other in range(row + 1 if kind == _ALL else begins[depth], end):
             if other == row:
                 opened = stop
                 continue
             path[length] = items[other]
-            if len(job.anti_monotone) and not may_hold(job.anti_monotone, path, length + 1, items, end, end):
+            if len(anti_monotone) and not may_hold(anti_monotone, path, length + 1, items, end, end):
                 continue
             both = intersect(bits, row, bits, other, bits, stop)
             if both == count and other < row:
@@ -171,13 +183,15 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
                 break
             if both == count and (is_plain or kind != _ALL):
                 length += 1
-            elif both >= least:
+            elif both >= needed:
                 items[stop], counts[stop] = items[other], both
                 stop += 1
         if is_repeat or (len(bounds) and not may_hold(bounds, path, length, items, opened, stop)):
             continue
 
         is_kept = kind != _MAXIMAL or stop == end
+        if is_plain and job.is_even and (1 << min(length, 62)) - 1 > len(nodes):
+            return False  # This set's subsets alone are too many.
         whole = _count_all(bits, opened, stop, least) if kind == _MAXIMAL and stop > opened else 0
         if whole >= least:
             # The largest set of this branch is frequent, so no other here is maximal.
@@ -202,8 +216,8 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
             if top:
                 _raise_floor(progress, job.histogram, count, top)
         depth += 1
-        begins[depth], opens[depth], cursors[depth], ends[depth] = end, opened, stop, stop
-        lengths[depth], tips[depth] = length, tip
+        begins[depth], ends[depth], lengths[depth], tips[depth] = end, stop, length, tip
+        cursors[depth], waiting[depth] = stop - 1 if top else opened, stop - opened
     progress[_SIZE] = size
     return True
 
