@@ -217,6 +217,30 @@ def test_frames_and_iterators_give_what_lists_do():
     assert mined(long.assign(day=1)[::-1], 0.5, basket="id", item="thing") == brute_force(SHOP, 2)
 
 
+SALES = pd.DataFrame(
+    [
+        *[(1, "milk", 1, "north", 20), (1, "milk", 3, "north", 20), (1, "tea", 1, "north", 20)],
+        *[(2, "milk", 4, "north", 25), (3, "milk", 1, "south", 60), (3, "tea", 1, None, 60), (4, "milk", 1, None, 70)],
+    ],
+    columns=["id", "thing", "litres", "district", "age"],
+)
+LONG_COLUMNS = {"basket": "id", "item": "thing"}
+
+
+def test_attributes_and_quantities_become_items():
+    much, little, young, old = "milk: litres=4 or more", "milk: litres=under 4", "age=under 60", "age=60 or more"
+    spelt = [
+        ["milk", much, "tea", "district=north", young],
+        ["milk", much, "district=north", young],
+        ["milk", little, "tea", "district=south", old],
+        ["milk", little, old],
+    ]
+    expected = {s: n for s, n in brute_force(spelt, 1).items() if "milk" not in s or s.isdisjoint([much, little])}
+    assert mined(SALES, **LONG_COLUMNS, attributes=["district", "age"], quantity="litres", classes=2) == expected
+    hot = pd.DataFrame({"tea": [1, 1, 0], "shop": ["a", "a", "b"]}, index=[7, 7, 9])
+    assert mined(hot, attributes="shop") == brute_force([["tea", "shop=a"]] * 2 + [["shop=b"]], 1)
+
+
 @pytest.mark.parametrize("odd", [-1, 2**31 - 1, 2**70, 1.5, "1", None, (1, 2), frozenset([3]), np.int64(2), True])
 def test_any_hashable_is_an_item_even_among_integers(odd):
     baskets = [[1, 2], (2, odd), [odd, 1, 2]]
@@ -276,6 +300,9 @@ def test_fused_patterns_are_closed_and_frequent_with_exact_counts():
         (pd.DataFrame({"a": [1, 0], "b": [1, 3]}), {}, "column 'b' holds 3 in row 1"),
         (pd.DataFrame({"id": [5, None], "thing": ["a", "b"]}), {}, "row 1 has no basket"),
         (pd.DataFrame({"id": [5], "thing": ["a"]}), {"basket": "id", "item": "thng"}, "Did you mean 'thing'?"),
+        (SALES, {**LONG_COLUMNS, "attributes": ["litres"]}, "basket 1 has more than one value in column 'litres'"),
+        (SALES, {**LONG_COLUMNS, "quantity": "district"}, "column 'district' must hold numbers"),
+        (SALES[["id", "thing", "age"]], {"attributes": ["age"]}, "a long table needs `basket` and `item`"),
         (SHOP, {"min_support": 50}, "min_support must be above 0 and at most 1, got 50"),
         (SHOP, {"min_support": math.nan}, "min_support must be above 0"),
         (SHOP, {"min_support": {1: 0.5, 2: 0.1}}, "the deepest level is 1"),

@@ -30,6 +30,9 @@ def itemsets(
     max_length: int | None = None,
     basket: Hashable = None,
     item: Hashable = None,
+    attributes: Iterable[Hashable] = (),
+    quantity: Hashable = None,
+    classes: int = 3,
     containing: Iterable[Hashable] = (),
     without: Iterable[Hashable] = (),
     where: str | Iterable[str] = (),
@@ -49,14 +52,22 @@ def itemsets(
     3 frequent itemsets in 3 baskets
     """
     check_whole(min_count=min_count, top=top, min_length=min_length, max_length=max_length, budget=budget)
+    check_whole(classes=classes)
     if kind not in (*KINDS, "colossal"):
         raise ValueError(f"kind is 'all', 'closed', 'maximal' or 'colossal', got {kind!r}")
     if min_support is not None and min_count is not None:
         raise ValueError("give min_support or min_count, not both")
-    if kind != "all" and (taxonomy is not None or supports is not None):
-        raise ValueError(f"taxonomy and supports need the kind 'all', got {kind!r}")
+    if kind != "all" and any(given is not None for given in (taxonomy, supports, quantity)):
+        raise ValueError(f"taxonomy, supports and quantity need the kind 'all', got {kind!r}")
 
-    coded = baskets if isinstance(baskets, Baskets) else read_baskets(baskets, basket, item)
+    attributes = [attributes] if isinstance(attributes, str) else list(attributes)
+    if attributes or quantity is not None:
+        from spada.baskets.dimensions import read_dimensions  # Lists need no pandas.
+
+        coded, amounts = read_dimensions(baskets, basket, item, attributes, quantity, classes)
+        taxonomy = {**dict({} if taxonomy is None else taxonomy), **amounts} if amounts else taxonomy
+    else:
+        coded = baskets if isinstance(baskets, Baskets) else read_baskets(baskets, basket, item)
     parents, bounds = np.full(len(coded.items), -1), []
     if taxonomy is not None:
         coded, parents = with_ancestors(coded, dict(taxonomy))
@@ -82,6 +93,8 @@ def itemsets(
     if kind == "colossal":
         if bounds:
             raise ValueError("the kind 'colossal' takes no lengths or constraints")
+        if not isinstance(seed, int | np.integer) or seed < 0:
+            raise ValueError(f"seed must be a whole number of 0 or more, got {seed!r}")
         ratio, count = float(share(core_ratio, "core_ratio")), int(least.max(initial=1))
         chosen, nodes = fuse(coded, count, top=top or 20, core_ratio=ratio, seed=seed, budget=budget)
     else:

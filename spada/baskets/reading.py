@@ -46,6 +46,15 @@ def in_order(items: Sequence[Any]) -> tuple[list[Hashable], Counts]:
     return [items[code] for code in order], np.argsort(np.array(order, np.int64))
 
 
+def check_columns(frame: Any, names: Iterable[Hashable]) -> None:
+    for name in frame.columns[frame.columns.duplicated()][:1]:
+        raise SpadaError(f"the DataFrame has two columns named '{name}'")
+    for name in names:
+        if name not in frame.columns:
+            hint = nearest(str(name), map(str, frame.columns), "columns")
+            raise SpadaError(f"the DataFrame has no column '{name}'", hint=hint)
+
+
 def _of_hashables(lists: list[Any]) -> Baskets:
     if odd := {k for k in set(map(type, lists)) if issubclass(k, str | bytes) or not issubclass(k, Collection)}:
         for n, basket in enumerate(lists):
@@ -124,8 +133,7 @@ def _unmarshal(data: NDArray[np.uint8], size: int) -> tuple[Counts, Codes]:
 
 
 def _of_frame(frame: Any, basket: Hashable, item: Hashable) -> Baskets:
-    for name in frame.columns[frame.columns.duplicated()][:1]:
-        raise SpadaError(f"the DataFrame has two columns named '{name}'")
+    check_columns(frame, [name for name in (basket, item) if name is not None])
     if basket is None and item is None:
         stray = next(filter(None, (_stray(name, cells) for name, cells in frame.items())), None)
         if stray is None:
@@ -138,10 +146,6 @@ def _of_frame(frame: Any, basket: Hashable, item: Hashable) -> Baskets:
         basket, item = frame.columns
     if basket is None or item is None:
         raise SpadaError("only one of `basket` and `item` is given", hint=_LONG)
-    for name in (basket, item):
-        if name not in frame.columns:
-            hint = nearest(str(name), map(str, frame.columns), "columns")
-            raise SpadaError(f"the DataFrame has no column '{name}'", hint=hint)
     try:
         (owners, ids), (codes, labels) = frame[basket].factorize(), frame[item].factorize()
     except TypeError as error:

@@ -16,7 +16,8 @@ from spada.baskets.model import Baskets, Counts
 def share(value: object, name: str, *, zero: bool = False) -> Fraction:
     """Return a share as it was written, so that 0.07 of 100 baskets is 7 and not a little more."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1 or not (value or zero):
-        raise ValueError(f"{name} must be {'0 or more' if zero else 'above 0'} and at most 1, got {value!r}")
+        shown = value if isinstance(value, Real) else repr(value)
+        raise ValueError(f"{name} must be {'0 or more' if zero else 'above 0'} and at most 1, got {shown}")
     return Fraction(str(value))
 
 
