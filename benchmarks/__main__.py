@@ -10,6 +10,7 @@ NAMES = [
     "shell",
     "tables",
     "subgroups",
+    "itemsets",
     "relations",
     "refinement",
     "scale",

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
 import spada
+from spada.baskets import command as itemsets
 from spada.errors import SpadaError, writing
 
 if TYPE_CHECKING:
@@ -91,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     shell = command(_shell, "shell", "open the Prolog toplevel on a study or a result folder", "STUDY|DIR")
     for sub in (facts, shell):
         sub.add_argument("--all-facts", action="store_true", help="insist on complete relations, as a study's are")
+    itemsets.add_arguments(command(itemsets.run, "itemsets", "find the frequent itemsets in a file", study=""))
     init = command(_init, "init", "write a first study and rule file for some layers and tables", study="")
     source = init.add_mutually_exclusive_group(required=True)
     source.add_argument("files", nargs="*", type=Path, default=[], metavar="FILE", help="layers and tables")
