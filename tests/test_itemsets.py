@@ -212,7 +212,7 @@ def test_pyfim_agrees_on_many_sparse_baskets():
 def test_frames_and_iterators_give_what_lists_do():
     long = pd.DataFrame([(n, item) for n, basket in enumerate(SHOP) for item in basket], columns=["id", "thing"])
     hot = pd.crosstab(long.id, long.thing) > 0
-    for source in (long, hot, hot.astype(int), hot.astype(pd.SparseDtype(bool)), map(iter, SHOP), pd.Series(SHOP)):
+    for source in (hot, hot.astype(int), hot.astype(pd.SparseDtype(bool)), map(iter, SHOP), pd.Series(SHOP)):
         assert mined(source, 0.5) == brute_force(SHOP, 2)
     assert mined(long.assign(day=1)[::-1], 0.5, basket="id", item="thing") == brute_force(SHOP, 2)
 
@@ -298,11 +298,15 @@ def test_fused_patterns_are_closed_and_frequent_with_exact_counts():
         ([[1], [[2]]], {}, "baskets[1] holds something that cannot be an item"),
         ([[1], [math.nan]], {}, "baskets[1] holds NaN"),
         (pd.DataFrame({"a": [1, 0], "b": [1, 3]}), {}, "column 'b' holds 3 in row 1"),
-        (pd.DataFrame({"id": [5, None], "thing": ["a", "b"]}), {}, "row 1 has no basket"),
+        (
+            pd.DataFrame({"id": [5, None], "thing": ["a", "b"]}),
+            {"basket": "id", "item": "thing"},
+            "row 1 has no basket",
+        ),
         (pd.DataFrame({"id": [5], "thing": ["a"]}), {"basket": "id", "item": "thng"}, "Did you mean 'thing'?"),
         (SALES, {**LONG_COLUMNS, "attributes": ["litres"]}, "basket 1 has more than one value in column 'litres'"),
         (SALES, {**LONG_COLUMNS, "quantity": "district"}, "column 'district' must hold numbers"),
-        (SALES[["id", "thing", "age"]], {"attributes": ["age"]}, "a long table needs `basket` and `item`"),
+        (SALES[["id", "thing", "age"]], {"attributes": ["age"]}, "name the two columns"),
         (SHOP, {"min_support": 50}, "min_support must be above 0 and at most 1, got 50"),
         (SHOP, {"min_support": math.nan}, "min_support must be above 0"),
         (SHOP, {"min_support": {1: 0.5, 2: 0.1}}, "the deepest level is 1"),
@@ -344,23 +348,25 @@ HOT = "beer,chips,coconuts,nuts,water\n1,1,0,0,1\n0,0,1,1,1\n0,1,1,1,1\n0,0,1,1,
     [
         ("shop.dat", LINES),
         ("shop.csv", LINES.replace(" ", ","), "--separator", ","),
-        ("shop.csv", LONG),
         ("shop.csv", LONG, "--basket", "id", "--item", "thing"),
         ("shop.csv", HOT),
     ],
 )
 def test_the_command_reads_lines_and_tables(run, given):
     rows = run(*given, "--support", "50%")
-    assert {frozenset(row["itemset"].split(", ")): int(row["count"]) for row in rows} == brute_force(SHOP, 2)
+    assert {frozenset(row["itemset"][1:-1].split(", ")): int(row["count"]) for row in rows} == brute_force(SHOP, 2)
 
 
 def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path):
     (tmp_path / "kinds.csv").write_text("item,kind\nbeer,drink\nwater,drink\n")
     (tmp_path / "prices.csv").write_text("item,price\nbeer,3\nwater,0.5\nchips,2\nnuts,4\ncoconuts,5\n")
     cheap = run("shop.dat", LINES, "--count", "2", "--values", "prices.csv", "--where", "sum(price) <= 2.5")
-    assert {row["itemset"] for row in cheap} == {"chips", "water", "chips, water"}
+    assert {row["itemset"] for row in cheap} == {"{chips}", "{water}", "{chips, water}"}
     rules = run("shop.dat", LINES, "--count", "2", "--taxonomy", "kinds.csv", "--containing", "chips", "--rules", "1")
-    assert {(row["antecedents"], row["consequents"]) for row in rules} == {("chips", "water"), ("chips", "drink")}
+    assert {(row["antecedents"], row["consequents"]) for row in rules} == {
+        ("{chips}", "{water}"),
+        ("{chips}", "{drink}"),
+    }
     assert run("shop.dat", LINES, "--support", "1") == run("shop.dat", LINES, "--support", "1", "--rules", "1") == []
 
 
@@ -368,6 +374,7 @@ def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path)
     ("given", "message"),
     [
         (("shop.csv", HOT + "0,2,0,0,1\n"), "shop.csv:6: error: column 'chips' holds '2'"),
+        (("shop.csv", LONG), "name its columns with --basket and --item"),
         (("shop.csv", LONG, "--basket", "id", "--item", "thng"), "Did you mean 'thing'?"),
         (("shop.dat", "\n"), "shop.dat holds no items"),
         (("shop.dat", LINES, "--top", "0"), "top must be a whole number"),

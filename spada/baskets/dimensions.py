@@ -27,8 +27,8 @@ def read_dimensions(
     check_columns(frame, [*attributes, *([] if quantity is None else [quantity])])
     rest = frame.drop(columns=list({*attributes, quantity} - {None, basket, item}))
     plain = read_baskets(rest, basket, item)
-    if basket is None and (quantity is not None or set(plain.items) != set(rest.columns)):
-        raise SpadaError("with `attributes` or `quantity`, a long table needs `basket` and `item`")
+    if basket is None and quantity is not None:
+        raise SpadaError("`quantity` needs a long table, with `basket` and `item`")
     rows = np.arange(len(frame)) if basket is None else frame[basket].factorize()[0]
     items, owners, codes = list(plain.items), [plain.owners], [plain.codes.astype(np.int64)]
     parents: dict[Hashable, Hashable] = {}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -90,12 +91,15 @@ def _of_table(path: Path, basket: str | None, item: str | None) -> Baskets:
             codes, rows = np.nonzero(marks)
             size, owners = _owners(ids) if ids is not None else (len(records), np.arange(len(records)))
             return Baskets.of_pairs(items, size, owners[rows], renaming[codes])
-        if len(records.columns) != 2:
-            column, row = strays[0]
-            message = f"column '{column.name}' holds '{column.texts()[int(row)]}', where a one-hot table has 0 or 1"
-            raise SpadaError(message, Place(str(path), column.line(row)), _HINT)
-        names = others[-1]
-    return _of_texts(*_owners(records.columns[0] if ids is None else ids), names.texts())
+        column, row = strays[0]
+        message = f"column '{column.name}' holds '{column.texts()[int(row)]}', where a one-hot table has 0 or 1"
+        raise SpadaError(message, Place(str(path), column.line(row)), _HINT)
+    assert ids is not None
+    texts = names.categories()
+    for entry in (*records.audit, *names.audit()):
+        if not entry.is_routine:
+            print(entry, file=sys.stderr)
+    return _of_texts(*_owners(ids), texts)
 
 
 def _is_in(column: Column, words: list[str]) -> np.ndarray:

@@ -141,9 +141,7 @@ def _of_frame(frame: Any, basket: Hashable, item: Hashable) -> Baskets:
             items, renaming = in_order(frame.columns.tolist())
             owners = np.concatenate([np.zeros(0, np.int64), *held])
             return Baskets.of_pairs(items, len(frame), owners, np.repeat(renaming, list(map(len, held))))
-        if frame.shape[1] != 2 or _stray("", frame.iloc[:, 0].dropna()) is None:
-            raise SpadaError(stray, hint=f"A one-hot table holds only 0 and 1, or False and True. {_LONG}")
-        basket, item = frame.columns
+        raise SpadaError(stray, hint=f"A one-hot table holds only 0 and 1, or False and True. {_LONG}")
     if basket is None or item is None:
         raise SpadaError("only one of `basket` and `item` is given", hint=_LONG)
     try:

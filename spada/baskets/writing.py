@@ -17,17 +17,24 @@ if TYPE_CHECKING:
 _BETWEEN = ", "
 
 
+def _braced(texts: pa.Array) -> pa.Array:
+    """A cell that began with an item's name could be a formula in a spreadsheet."""
+    return pc.binary_join_element_wise("{", texts, "}", "")
+
+
 def itemset_rows(found: Itemsets) -> Iterator[pa.Buffer]:
     names = pa.array(list(map(str, found.baskets.items)), pa.string())
     for part in found.parts() or [slice(0, 0)]:
         (starts, codes), counts = found.members(part), found.counts[part]
         texts = pc.binary_join(pa.LargeListArray.from_arrays(starts, names.take(codes)), _BETWEEN)
-        table = pa.table({"itemset": texts, "count": counts, "support": counts / len(found.baskets)})
+        table = pa.table({"itemset": _braced(texts), "count": counts, "support": counts / len(found.baskets)})
         yield csv_rows(table, header=not part.start)
 
 
 def rule_rows(rules: pd.DataFrame) -> Iterator[pa.Buffer]:
     columns = {name.replace(" ", "_"): cells for name, cells in rules.items()}
     for side in ("antecedents", "consequents"):
-        columns[side] = pa.array([_BETWEEN.join(sorted(map(str, items))) for items in rules[side]], pa.string())
+        columns[side] = _braced(
+            pa.array([_BETWEEN.join(sorted(map(str, items))) for items in rules[side]], pa.string())
+        )
     yield csv_rows(pa.table(columns), header=True)
