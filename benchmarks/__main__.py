@@ -11,6 +11,7 @@ NAMES = [
     "tables",
     "subgroups",
     "itemsets",
+    "sequences",
     "relations",
     "refinement",
     "scale",

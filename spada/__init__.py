@@ -7,16 +7,18 @@ from spada.errors import SpadaError
 
 if TYPE_CHECKING:
     from spada.baskets.mining import itemsets
+    from spada.events.mining import sequences
     from spada.flat import subgroups
     from spada.pipeline import mine
     from spada.result import Result, RuleSet, load
 
-__all__ = ["Result", "RuleSet", "SpadaError", "itemsets", "load", "mine", "subgroups"]
+__all__ = ["Result", "RuleSet", "SpadaError", "itemsets", "load", "mine", "sequences", "subgroups"]
 __version__ = "0.1.0"
 
 _HOMES = {
     "itemsets": "spada.baskets.mining",
     "mine": "spada.pipeline",
+    "sequences": "spada.events.mining",
     "subgroups": "spada.flat",
     **dict.fromkeys(["Result", "RuleSet", "load"], "spada.result"),
 }

@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, NoReturn
 import spada
 from spada.baskets import command as itemsets
 from spada.errors import SpadaError, writing
+from spada.events import command as sequences
 
 if TYPE_CHECKING:
     from spada.preparation import Prepared
@@ -93,6 +94,7 @@ def _parser() -> argparse.ArgumentParser:
     for sub in (facts, shell):
         sub.add_argument("--all-facts", action="store_true", help="insist on complete relations, as a study's are")
     itemsets.add_arguments(command(itemsets.run, "itemsets", "find the frequent itemsets in a file", study=""))
+    sequences.add_arguments(command(sequences.run, "sequences", "find what follows what in a file", study=""))
     init = command(_init, "init", "write a first study and rule file for some layers and tables", study="")
     source = init.add_mutually_exclusive_group(required=True)
     source.add_argument("files", nargs="*", type=Path, default=[], metavar="FILE", help="layers and tables")

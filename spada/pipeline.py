@@ -109,11 +109,16 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
                 return BitsetEngine(language, threads)
             return PrologEngine(language, Prover(session, language.facts, jobs=threads.jobs))
 
+        sequence_rules = None
+        if task.order:
+            from spada.histories import with_sequences  # Other runs need not load its kernels.
+
+            prepared, sequence_rules = with_sequences(prepared)
         mining = Mining(prepared, make_engine, threads, say)
         references = len(mining.language.vocabulary.reference.objects)
-        say(f"{counted(facts.size, 'fact')}, {counted(references, 'reference object')}")
+        say(f"{counted(prepared.facts.size, 'fact')}, {counted(references, 'reference object')}")
         recount = Recount(mining.language, session) if settings.engine == "bitset" and settings.recounts else None
-        run = mining.subgroups() if task.quest else mining.rules()
+        run = mining.subgroups() if task.quest else replace(mining.rules(), sequence_rules=sequence_rules)
         for note in run.prepared.notes:
             if note not in prepared.notes:
                 say(note)

@@ -197,6 +197,12 @@ class Result(RuleSet):
         count = self.run["negatives"]
         return None if count is None else self._contents.negatives(np.arange(count)).to_pandas()
 
+    @cached_property
+    def sequence_rules(self) -> pd.DataFrame | None:
+        """The rows of sequence_rules.csv, if the study mines sequences."""
+        count = self.run.get("sequence_rules")
+        return None if count is None else self._contents.sequence_rules(np.arange(count)).to_pandas()
+
     def inspect(self, most: int | None = None, *, width: int = 100) -> str:
         """Return what `spada mine` prints or, given `most`, that many rules in order of id."""
         return screen.summary(self._contents, width) if most is None else super().inspect(most, width=width)

@@ -4,40 +4,9 @@ import ast
 
 from conftest import ROOT
 
-ORDER = [
-    *(
-        "errors",
-        "audit",
-        "memory",
-        "resources",
-        "text",
-        "kernels",
-        "study",
-        "geometry",
-        "sources",
-        "facts",
-        "background",
-        "patterns",
-    ),
-    *(
-        "engines",
-        "rules",
-        "findings",
-        "deviations",
-        "preparation",
-        "outputs",
-        "results",
-        "report",
-        "result",
-        "mining",
-        "pipeline",
-        "flat",
-        "baskets",
-        "shell",
-        "starter",
-        "cli",
-    ),
-]
+ORDER = ["errors", "audit", "memory", "resources", "text", "kernels", "study", "geometry", "sources", "facts"]
+ORDER += ["background", "patterns", "engines", "rules", "findings", "deviations", "preparation", "outputs", "results"]
+ORDER += ["report", "result", "baskets", "events", "histories", "mining", "pipeline", "flat", "shell", "starter", "cli"]
 
 
 def imports():

@@ -5,6 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import shapely
+from conftest import run
 
 import spada
 
@@ -29,6 +30,7 @@ def shops(folder):
     return table
 
 
+DATED = "attribute had(zone) = each kind by opened, contains shop\nmine sequences about zone\nlevel 1 support 9%"
 SOURCES = [", contains shop", ' in "shops.csv" on zone']
 
 
@@ -58,7 +60,47 @@ def test_an_empty_basket_is_not_missing_and_items_of_one_kind_are_judged(folder,
         ("attribute has(zone) = each kin, contains shop\nmine itemsets about zone", "Did you mean 'kind'?"),
         ("attribute has(zone) = each kind, contains shop in 3 quantiles", "items are categories"),
         ("mine itemsets about zone\nmax variables 2", "itemsets have one variable"),
+        ("mine sequences about zone", "one attribute of dated events"),
+        ("mine rules about zone\nwindow 3 days", "this line is about sequences"),
+        (f"{DATED}\nwindow 3 years", "study.spada:4:6: error: window is '3 years'"),
     ],
 )
 def test_faults_are_named(folder, shops, lines, message):
     assert message in folder.error(HEAD + lines)
+
+
+@pytest.mark.parametrize(
+    ("lines", "options"),
+    [
+        ("", {}),
+        ("gap at least 2\ngap at most 1 week", {"min_gap": 2, "max_gap": 7}),
+        ("consecutive", {"consecutive": 1}),
+    ],
+)
+@pytest.mark.parametrize("source", SOURCES)
+def test_a_studys_sequences_are_those_of_the_same_table(folder, shops, source, lines, options):
+    task = f"mine sequences about zone\nlevel 1 support 10% confidence 30%\nmax literals 3\n{lines}"
+    out = folder.path / "out"
+    result = folder.mine(f"{HEAD}attribute had(zone) = each trade > kind by opened{source}\n{task}", out=out)
+    columns = {
+        "id": "zone",
+        "time": "opened",
+        "item": "kind",
+        "taxonomy": dict(zip(shops.kind, shops.trade, strict=True)),
+    }
+    found = spada.sequences(shops, min_count=6, max_length=3, **columns, **options)
+    labels = result.patterns.pattern.str.extract(r"had\(X, '?(.*?)'?\)$")[0].str.replace("\\'", "'")
+    assert dict(zip(labels, result.patterns["count"], strict=True)) == {str(p): p.count for p in found}
+    rules = spada.load(out).sequence_rules
+    assert sorted(rules.median_wait) == sorted(found.rules(0.3).median_wait) and rules.equals(result.sequence_rules)
+    assert len(rules) > 3 and (out / "report.html").exists()
+
+
+def test_the_shell_counts_a_rule_of_sequences_as_its_row_does(folder, shops):
+    task = "mine sequences about zone\nlevel 1 support 20%"
+    result = folder.mine(
+        f"{HEAD}attribute had(zone) = each kind by opened, contains shop\n{task}", out=folder.path / "o"
+    )
+    rule = result.sequence_rules.iloc[0]
+    printed = run("shell", folder.path / "o", stdin=f"evaluate(({rule.antecedent} => {rule.consequent})).\n").stdout
+    assert f"({rule['count']} of {round(rule['count'] / rule.confidence)})" in printed

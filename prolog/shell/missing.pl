@@ -51,6 +51,8 @@ form_obstacle(_, "the study has no 'mine' line"-[]) :-
     \+ schema(task(_, _, _)).
 form_obstacle(rule(_, _, _, _, [_|_], _), "the study says 'mine patterns', which stops before rules"-[]) :-
     schema(task(patterns, _, _)).
+form_obstacle(_, "the study seeks sequences, whose rules are in sequence_rules.csv"-[]) :-
+    schema(task(sequences, _, _)).
 form_obstacle(_, "the study seeks subgroups, of which only the best are kept"-[]) :-
     schema(task(subgroups, _, _)).
 form_obstacle(rule(_, _, Type, _, _, _), "its first variable is of type ~q, but the study is about ~q"-[Type, About]) :-

@@ -32,7 +32,7 @@ data/schema.pl holds these terms. It is read as data.
     Origin is `background`, geometry(Test) or table(Description)
   - relation_parent(Name, Source, Target, Parent)
   - partial(Name, Source, Target), if only the pairs that the run needed are stored
-  - task(rules|patterns, Type, Where), where Where is [] or [Name]
+  - task(rules|patterns|subgroups|itemsets|sequences, Type, Where), where Where is [] or [Name]
   - level(Number, Support, Confidence), as Numerator/Denominator
   - limit(Name, Value)
   - clause(Line, Text, Clause), where Clause is has(Side, all|no|only, Selectors),

@@ -73,9 +73,8 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _share(text: str) -> Fraction:
-    try:
-        if 0 <= (share := Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1)) <= 1:
-            return share
-    except (ValueError, ZeroDivisionError):
-        pass
-    raise argparse.ArgumentTypeError(f"expected a share such as 0.05 or 5%, but found '{text}'")
+    from spada.text import as_share
+
+    if (share := as_share(text)) is None:
+        raise argparse.ArgumentTypeError(f"expected a share such as 0.05 or 5%, but found '{text}'")
+    return share

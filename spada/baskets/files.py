@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from spada.baskets.model import Baskets, Counts
 from spada.baskets.reading import in_order
 from spada.errors import Place, SpadaError
-from spada.study.model import File, Limits, Study, Word
+from spada.study.model import Limits, Word
 from spada.text import read_text
 
 if TYPE_CHECKING:
@@ -69,19 +69,15 @@ def _of_texts(size: int, owners: Counts, texts: pa.Array) -> Baskets:
 
 
 def _records(path: Path) -> Records:
-    from spada.sources.files import read_file  # It is slow to import, and lines do not need it.
+    from spada.sources.files import read_alone  # It is slow to import, and lines do not need it.
 
-    return read_file(Study(Path("study")), File(_word(path, path)))
-
-
-def _word(text: object, path: Path) -> Word:
-    return Word.at(str(text), Place(str(path)))
+    return read_alone(path)
 
 
 def _of_table(path: Path, basket: str | None, item: str | None) -> Baskets:
     records = _records(path)
-    ids = records.column(_word(basket, path)) if basket else None
-    names = records.column(_word(item, path)) if item else None
+    ids = records.column(Word.of(basket, path)) if basket else None
+    names = records.column(Word.of(item, path)) if item else None
     others = [column for column in records.columns if column is not ids]
     if names is None:
         strays = [(column, row) for column in others for row in np.flatnonzero(~_is_in(column, [*_YES, *_NO, ""]))[:1]]

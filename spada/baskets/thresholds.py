@@ -11,14 +11,14 @@ import numpy as np
 
 from spada.baskets.constraints import codes_of
 from spada.baskets.model import Baskets, Counts
+from spada.text import as_share
 
 
 def share(value: object, name: str, *, zero: bool = False) -> Fraction:
-    """Return a share as it was written, so that 0.07 of 100 baskets is 7 and not a little more."""
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1 or not (value or zero):
+    if (exact := as_share(value)) is None or not (exact or zero):
         shown = value if isinstance(value, Real) else repr(value)
         raise ValueError(f"{name} must be {'0 or more' if zero else 'above 0'} and at most 1, got {shown}")
-    return Fraction(str(value))
+    return exact
 
 
 def check_whole(**numbers: object) -> None:

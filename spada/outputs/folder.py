@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from spada.kernels import Threads
 from spada.outputs.prolog import write_study
-from spada.outputs.run import Run
+from spada.outputs.run import Run, csv_rows
 from spada.outputs.store import write_store
 
 
@@ -17,3 +17,5 @@ def write_run(folder: Path, run: Run, index: pa.Table, threads: Threads) -> None
     write_study(folder, run.prepared, ("mined", len(run.pattern_levels()), len(index), (run.shown + 1).tolist()))
     write_store(folder / "data", run.prepared.facts, run.shapes)
     run.write_tables(folder, index, threads)
+    if run.sequence_rules is not None:
+        (folder / "sequence_rules.csv").write_bytes(csv_rows(run.sequence_rules, header=True))

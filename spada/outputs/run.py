@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -32,6 +32,7 @@ class Run(ABC):
     verdicts: Verdicts
     shown: Indices
     judging_seconds: float
+    sequence_rules: pa.Table | None = field(default=None, kw_only=True)
 
     @property
     def task(self) -> Task:

@@ -23,7 +23,7 @@ from spada.results.goals import GoalReader, Logic
 from spada.study.model import MEASURES
 
 _TYPES = dict.fromkeys(
-    ["support", "confidence", "p_value", "confidence_low", "confidence_high", *MEASURES], pa.float64()
+    ["support", "confidence", "p_value", "confidence_low", "confidence_high", "median_wait", *MEASURES], pa.float64()
 )
 _TYPES |= dict.fromkeys(
     ["id", "level", "count", "antecedent_count", "left_count", "right_count", "table_n", "unjudged"], pa.int64()
@@ -48,10 +48,12 @@ class Contents:
     rules: Callable[[Indices], pa.Table]
     patterns: Callable[[Indices], pa.Table]
     negatives: Callable[[Indices], pa.Table]
+    sequence_rules: Callable[[Indices], pa.Table]
 
     @classmethod
     def of_run(cls, run: Run, index: pa.Table, record: dict[str, Any]) -> Contents:
-        tables = (run.table, run.pattern_table, run.negative_table)
+        sequels = pa.table({}) if run.sequence_rules is None else run.sequence_rules
+        tables = (run.table, run.pattern_table, run.negative_table, sequels.take)
         return cls(record, run.prepared.study.text, run.prepared.facts, run.shapes, index, *tables)
 
     @classmethod
@@ -86,10 +88,11 @@ class Contents:
         except _DAMAGE as error:
             raise damaged(error) from None
         rules, pattern_rows, negatives = (rows_of(name, size) for name, size in sizes.items())
+        sequels = rows_of("sequence_rules.csv", record.get("sequence_rules", 0))
         if "target" in record:
             rules = index.select([name for name in index.column_names if name != "series"]).take
             pattern_rows = pa.table({"pattern": pa.array([], pa.string())}).take
-        return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives)
+        return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels)
 
     @property
     def pattern_count(self) -> int:

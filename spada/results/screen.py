@@ -14,7 +14,7 @@ from spada.outputs.inventory import fill, value_lines
 from spada.results.contents import Contents
 from spada.results.wording import words
 
-_SHOWN_NEGATIVES = 5
+_SHOWN_UNTESTED = 5
 
 
 def summary(contents: Contents, width: int) -> str:
@@ -28,6 +28,7 @@ def summary(contents: Contents, width: int) -> str:
         else [],
         _autocorrelation(record),
         _negatives(contents, width),
+        _sequence_rules(contents, width),
         _recount(contents),
     ]
     return "\n\n".join(text for section in sections if (text := "\n".join(section)))
@@ -115,13 +116,24 @@ def _autocorrelation(record: dict[str, Any]) -> Iterator[str]:
 def _negatives(contents: Contents, width: int) -> Iterator[str]:
     if (total := contents.record["negatives"]) is None:
         return
-    first = contents.negatives(np.arange(min(total, _SHOWN_NEGATIVES))).to_pylist()
+    first = contents.negatives(np.arange(min(total, _SHOWN_UNTESTED))).to_pylist()
     yield f"Showing {len(first)} of {counted(total, 'negative association')}, untested for chance."
     for row in first:
         counts = f"{row['left_count']:,} and {row['right_count']:,} objects, {row['count']:,} in common"
         yield f"\nKulczynski {row['kulczynski']:.2f}: {counts}"
         yield _goal(row["left"], "       ", width)
         yield _goal(row["right"], "   vs. ", width)
+
+
+def _sequence_rules(contents: Contents, width: int) -> Iterator[str]:
+    if (total := contents.record.get("sequence_rules")) is None:
+        return
+    first = contents.sequence_rules(np.arange(min(total, _SHOWN_UNTESTED))).to_pylist()
+    yield f"Showing {len(first)} of {counted(total, 'rule')} on what follows, untested for chance."
+    for row in first:
+        yield f"\nCount {row['count']:,}, confidence {row['confidence']:.0%}, median wait {row['median_wait']:.4g}"
+        yield _goal(row["antecedent"], "       ", width)
+        yield _goal(row["consequent"], "    => ", width)
 
 
 def _recount(contents: Contents) -> Iterator[str]:

@@ -19,11 +19,11 @@ _NUMERIC = re.compile(r"(\d{1,2})([-/. ])\s*(\d{1,2})\2\s*(\d{4}|\d{2})(?!\d)(.*
 _PACKED = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])")
 
 
-def read_times(column: Column, first: str | None = None) -> tuple[NDArray[np.float64], bool]:
+def read_times(column: Column, first: str | None = None, *, options: str = "") -> tuple[NDArray[np.float64], bool]:
     """Return each cell as days since 1970 or, if the column holds plain numbers, as those. Say if they are dates.
 
     `first` is "day" or "month". Without it, some cell such as 25/12/2024 must show the order, or points must
-    separate the parts.
+    separate the parts. Where there is no study, `options` names the ways to give the order.
     """
     encoded = column.categories().dictionary_encode()
     texts, codes = encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
@@ -41,7 +41,7 @@ def read_times(column: Column, first: str | None = None) -> tuple[NDArray[np.flo
         raise fault(shown[other], f"cannot have the {order} first", "Write all the dates in one order.")
     for number in [n for n, m in parts.items() if int(m[1]) != int(m[3]) and order is None][:1]:
         hint = "Say which after the file's name: dates day first, or: dates month first"
-        raise fault(number, "could have the day or the month first", hint)
+        raise fault(number, "could have the day or the month first", f"Say which: {options}" if options else hint)
     plain = list(texts)
     for number, match in parts.items():
         day, month = (match[3], match[1]) if order == "month" else (match[1], match[3])
@@ -49,9 +49,8 @@ def read_times(column: Column, first: str | None = None) -> tuple[NDArray[np.flo
         plain[number] = f"{year}-{int(month):02}-{int(day):02}{match[5]}"
     days = _days(plain)
     for number in np.flatnonzero(np.isnan(days))[:1]:
-        raise fault(
-            number, "is not a date", f'Write it like 2024-01-31 or, if it is no date, add: missing "{texts[number]}"'
-        )
+        remedy = "leave it blank." if options else f'add: missing "{texts[number]}"'
+        raise fault(number, "is not a date", f"Write it like 2024-01-31 or, if it is no date, {remedy}")
     return np.append(days, np.nan)[codes], True
 
 

@@ -99,3 +99,8 @@ def _table_in(members: list[str], path: Path, file: File) -> str | None:
         hint = f'Choose one after the file\'s name, as in: table "{tables[0]}"'
         raise SpadaError(f"{path} holds several tables: {some(tables, 12)}", file.path.place, hint)
     return tables[0]
+
+
+def read_alone(path: Path, key: str | None = None) -> Records:
+    """Return the rows of a table that is named on the command line, with no study."""
+    return read_file(Study(Path("study")), File(Word.of(path, path)), None if key is None else Word.of(key, path))

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from spada.errors import Faults, Place, SpadaError, nearest
 from spada.study import model
 from spada.study.model import Study, Word
+from spada.study.order import Pace, with_order
 from spada.study.parser import parse
 from spada.study.quest import HAS_TARGET, Option, with_quest
 from spada.study.syntax.relations import ToleranceStatement
@@ -91,7 +92,7 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
         asked = with_quest(study, kept(Option, lambda s: (s.name, ()), lambda s: None))
         for helper in asked.attributes[len(study.attributes) :]:
             names.check_attribute(helper)
-        study = asked
+        study = with_order(asked, kept(Pace, lambda s: (s.name, ()), lambda s: None))
     if not study.types:
         hint = 'Start with a line such as: layer zone from "zones.gpkg" id code'
         faults.error("the study has no layer and no type", Place(str(path), 1), hint)

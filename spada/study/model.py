@@ -32,6 +32,11 @@ class Word(str):
     place: Place
 
     @classmethod
+    def of(cls, text: object, path: Path) -> Word:
+        """Return an argument about a file, whose faults are to be placed in that file."""
+        return cls.at(str(text), Place(str(path)))
+
+    @classmethod
     def at(cls, text: str, place: Place) -> Word:
         word = cls(text)
         word.place = place
@@ -456,6 +461,15 @@ C = TypeVar("C", bound=Clause)
 
 
 @dataclass(frozen=True)
+class Order:
+    """What `mine sequences` seeks: those of up to `longest` of an attribute's events, at the `paces` written."""
+
+    attribute: Word
+    longest: int
+    paces: Mapping[str, str]
+
+
+@dataclass(frozen=True)
 class Task:
     """With no levels, the thresholds are chosen from the data."""
 
@@ -466,6 +480,7 @@ class Task:
     limits: Limits = field(default_factory=Limits)
     clauses: tuple[Clause, ...] = ()
     quest: Quest | None = None
+    order: Order | None = None
 
     @property
     def seeks_rules(self) -> bool:

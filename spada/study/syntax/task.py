@@ -10,6 +10,7 @@ from lark import Token, v_args
 from spada.errors import SpadaError, nearest
 from spada.study import model
 from spada.study.model import Word
+from spada.study.order import Pace
 from spada.study.syntax.words import Words
 
 _Selectors = tuple[model.Selector, ...]
@@ -48,6 +49,10 @@ class Settings(Words):
             message = f"{what} must be {'' if zero else 'above 0 and '}at most 100%, but is {share[1]}"
             raise SpadaError(message, share[1].place, "Write a percentage such as 10%, or a fraction such as 0.1.")
         return share[0]
+
+    def pace(self, *tokens: Token) -> Pace:
+        split = next((n for n, token in enumerate(tokens) if token[0] in "0123456789."), len(tokens))
+        return Pace(Word.at(" ".join(tokens[:split]), self._start()), " ".join(tokens[split:]))
 
     def selector(self, name: Word, value: Word | Token | None) -> model.Selector:
         return model.Selector(name, self.NAME(value) if isinstance(value, Token) else value)

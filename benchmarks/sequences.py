@@ -1,0 +1,34 @@
+"""Sequential patterns from Python lists in a warm process, beside the prefixspan package."""
+
+import math
+import time
+from fractions import Fraction
+from pathlib import Path
+
+from prefixspan import PrefixSpan
+
+import spada
+from benchmarks.common import seconds
+
+CASES = [("SIGN", "0.4"), ("SIGN", "0.2"), ("BMS1", "0.001"), ("BMS1", "0.00065")]
+
+
+def measure(path: Path, support: str) -> None:
+    lists = [list(map(int, line.split())) for line in path.read_text().splitlines()]
+    started = time.perf_counter()
+    theirs = PrefixSpan(lists).frequent(math.ceil(Fraction(support) * len(lists)))
+    peer = time.perf_counter() - started
+    found = spada.sequences(lists, support)
+    if {p.elements: p.count for p in found} != {tuple(zip(items)): count for count, items in theirs}:
+        raise RuntimeError("prefixspan finds other patterns")
+    del theirs
+    own, frame = seconds(lambda: spada.sequences(lists, support), 5), seconds(found.to_frame)
+    print(
+        f"{path.stem} at {100 * float(support):g}%: {len(found):,} patterns in {own:.3f} s, and {frame:.3f} s more for "
+        f"a DataFrame; prefixspan {peer:.2f} s, {peer / own:.0f} times as long"
+    )
+
+
+def main(data: Path, scratch: Path) -> None:
+    for name, support in CASES:
+        measure(data / "sequences" / f"{name}.txt", support)

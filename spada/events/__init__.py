@@ -1,0 +1,1 @@
+"""Sequential patterns: what follows what in a log of events."""

@@ -1,0 +1,123 @@
+"""`spada sequences FILE`. The heavy libraries are imported only when it runs."""
+
+from __future__ import annotations
+
+import argparse
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from spada.errors import SpadaError, counted, writing
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from spada.events.log import Log
+
+_SPMF = ("", ".txt", ".spmf", ".dat", ".seq")
+_SHOWN = 20
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="an SPMF file, or a table with a row for each event")
+    least = parser.add_mutually_exclusive_group().add_argument
+    least(
+        "--support",
+        "--min-support",
+        dest="min_support",
+        default="0.1",
+        metavar="SHARE",
+        help="such as 0.2 or 20%% (default: 0.1)",
+    )
+    least(
+        "--count",
+        "--min-count",
+        dest="min_count",
+        type=int,
+        metavar="N",
+        help="a number of sequences, in place of a share",
+    )
+    add("--max-length", type=int, metavar="N", help="the most items in a pattern")
+    add("--min-gap", metavar="TIME", help="the least time from one element to the next, such as 3 or '2 hours'")
+    add("--max-gap", metavar="TIME", help="the most time from one element to the next")
+    add("--window", metavar="TIME", help="the most time from the first element to the last")
+    add("--consecutive", action="store_true", help="allow no other event between the elements")
+    add("--taxonomy", type=Path, metavar="TABLE", help="a column of items, then columns of ever more general kinds")
+    add("--closed", action="store_true", help="drop a pattern if a more specific one has its count")
+    add("--rules", nargs="?", const="0.5", metavar="CONFIDENCE", help="give rules, not patterns (default: 0.5)")
+    add("--max-patterns", type=int, metavar="N", help="stop if more patterns than this are frequent")
+    add("--id", metavar="COLUMN", help="says which sequence a row belongs to (default: id)")
+    add("--time", action="append", metavar="COLUMN", help="repeat it for a date and a clock time (default: time)")
+    add("--item", metavar="COLUMN", help="says what happened (default: item)")
+    add("--dates", choices=("day-first", "month-first"), help="how to read 03/04/2024")
+    add("--out", type=Path, metavar="CSV", help="write all the patterns or rules here")
+
+
+def run(options: argparse.Namespace) -> None:
+    from spada.events.mining import mine_log
+    from spada.events.timing import Timing
+
+    inputs = [path.resolve() for path in (options.file, options.taxonomy) if path]
+    if options.out and options.out.resolve() in inputs:
+        raise SpadaError(f"--out would replace {options.out}, which is to be read", hint="Name another file.")
+    log, parents = _read(options), {}
+    for note in log.notes:
+        print(f"spada: warning: {note}", file=sys.stderr)
+    if options.taxonomy:
+        from spada.events.tables import read_parents
+
+        parents = read_parents(options.taxonomy, log.labels)
+    limits = {"--min-gap": options.min_gap, "--max-gap": options.max_gap, "--window": options.window}
+    timing = Timing.of(limits, consecutive=options.consecutive, are_dates=log.are_dates)
+    settings = ("min_support", "min_count", "max_length", "max_patterns", "closed")
+    found = mine_log(log, timing, parents, **{name: getattr(options, name) for name in settings})
+    if options.rules is None:
+        frame, rank = found.to_frame(), "count"
+        print(f"{found}.")
+    else:
+        frame, rank = found.rules(options.rules), "confidence"
+        print(f"{found}, and {counted(len(frame), 'rule')}.{' Waits are in days.' * log.are_dates}")
+    if len(frame):
+        _show(_spelt(frame.nlargest(_SHOWN, rank).sort_index().sort_values(rank, ascending=False, kind="stable")))
+    if options.out:
+        _write(_spelt(frame, "<{}>"), options.out)  # A cell that began with an item could be a formula.
+        print(f"Wrote {options.out}.")
+    elif len(frame) > _SHOWN:
+        print(f"These are the first {_SHOWN} by {rank}. To write them all, add --out FILE.csv")
+
+
+def _read(options: argparse.Namespace) -> Log:
+    if options.file.suffix.lower() in _SPMF and not (options.id or options.time or options.item):
+        from spada.events.spmf import read_spmf
+
+        return read_spmf(options.file)
+    from spada.events.tables import from_file
+
+    first = options.dates and options.dates.removesuffix("-first")
+    return from_file(options.file, options.id or "id", options.time or ["time"], options.item or "item", first)
+
+
+def _spelt(frame: pd.DataFrame, form: str = "{}") -> pd.DataFrame:
+    from spada.events.result import spell
+
+    return frame.assign(
+        **{name: cells.map(spell).map(form.format) for name, cells in frame.items() if cells.dtype == object}
+    )
+
+
+def _show(frame: pd.DataFrame) -> None:
+    figures = frame.select_dtypes("number")
+    texts = frame.drop(columns=figures.columns)
+    rows = figures.to_string(index=False, float_format="{:.3f}".format).splitlines()
+    for row, sides in zip(rows, [texts.columns, *texts.to_numpy()], strict=True):
+        print(f"{row}  {' => '.join(sides)}")
+
+
+def _write(frame: pd.DataFrame, path: Path) -> None:
+    import pyarrow as pa
+
+    from spada.outputs.run import csv_rows
+
+    with writing(path):
+        path.write_bytes(csv_rows(pa.Table.from_pandas(frame, preserve_index=False), header=True))

@@ -1,0 +1,224 @@
+"""Depth-first growth of patterns, after PrefixSpan (Pei et al., 2001).
+
+A pattern keeps every event at which a match of it ends, since under a maximum gap the first is not enough. Of the
+matches that end at one event it keeps the one that starts last, which leaves most of the window. Such starts rise with
+the ends, so each later event need only be tried against the last match that it may follow.
+"""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spada.errors import SpadaError
+from spada.events.log import Floats, Integers
+from spada.events.reach import Positions, Reach
+from spada.events.tree import Tree
+from spada.kernels import kernel
+
+MOST_MATCHES = 50_000_000  # Held at once, at 16 bytes each, unless the log itself is of that order.
+
+# A match: its last event, the end of its window, the earliest event that can end the element before, and the end
+# of the events that extend it.
+AT, LIMIT, BEFORE, STOP = range(4)
+# A pattern, with the range of its matches. Those are kept only until it has been extended.
+PARENT, STEP, COUNT, LENGTH, BEGIN, END = range(6)
+# A tally for each step: its sequences, the last of them plus one, its matches, and where the next is to be written.
+SEQUENCES, LAST, MATCHES, PLACE = range(4)
+DONE, TOO_MANY, TOO_LONG = range(3)
+
+
+def search(
+    reach: Reach,
+    counts: Integers,
+    *,
+    least: int,
+    longest: int,
+    budget: int,
+    may_skip: bool,
+    is_timed: bool = False,
+    holders: int = 0,
+) -> Tree:
+    """Return the patterns of up to `longest` items that occur in `least` sequences. `counts` are those of the items.
+
+    A timed search lists which sequences hold each pattern if `holders` is the sum of the patterns' counts.
+    """
+    items = np.flatnonzero(counts >= least)
+    order = np.argsort(reach.item.astype(np.min_scalar_type(len(counts))), kind="stable").astype(np.uint32)
+    matches = np.column_stack([order, reach.window_end[order], order, order])
+    sizes = np.bincount(reach.item, minlength=len(counts))[items]
+    ends, ones = np.cumsum(sizes), np.ones(len(items), np.int64)
+    roots = np.column_stack([-ones, 2 * items + 1, counts[items], ones, ends - sizes, ends])
+    # The item with the most events after it goes on top, so long patterns are reached soon.
+    after = np.bincount(reach.item, reach.follow_end - reach.follow.astype(float), len(counts))[items] / sizes
+    roots = roots[np.argsort(after, kind="stable")]
+    # Every subset of a frequent pattern's items gives a frequent pattern, so one long pattern shows a search is futile.
+    futile = (budget + 1).bit_length() if may_skip else longest + 1
+    room, stop = max(MOST_MATCHES, 8 * len(order)), np.zeros(1, np.int64)
+    pairs = np.empty((holders, 2), np.int64)
+    with ThreadPoolExecutor(1) as pool:  # Python can take an interrupt only while it is not in a kernel.
+        try:
+            limits = (least, longest, budget, futile, room)
+            outcome, found, waits = pool.submit(
+                _grow, reach, roots, matches, len(counts), limits, is_timed, pairs, stop
+            ).result()
+        finally:
+            stop[0] = 1
+    if outcome == TOO_MANY:
+        hint = "Raise the support, limit the length or the gaps, or raise the budget: max_patterns, or --max-patterns."
+        raise SpadaError(f"there are more than {budget:,} frequent patterns at a count of {least:,}", hint=hint)
+    if outcome == TOO_LONG:
+        hint = "Limit the length of patterns: max_length, or --max-length."
+        raise SpadaError(f"the search would hold more than {room:,} matches at once", hint=hint)
+    return Tree.in_order(
+        found[:, PARENT], found[:, STEP], found[:, COUNT], found[:, LENGTH], waits, pairs, 2 * len(counts)
+    )
+
+
+@kernel
+def _grow(
+    reach: Reach,
+    found: Integers,
+    matches: Positions,
+    kinds: int,
+    limits: tuple[int, int, int, int, int],
+    is_timed: bool,
+    holders: Integers,
+    stop: Integers,
+) -> tuple[int, Integers, Floats]:
+    least, longest, budget, futile, room = limits
+    size = depth = len(found)
+    listed, of_roots = 0, len(matches)
+    waiting, waits = np.arange(size), np.zeros(size)
+    tally, steps, marks = (
+        np.zeros((2 * kinds, 4), np.uint32),
+        np.zeros(2 * kinds + 1, np.int64),
+        np.zeros(kinds, np.int64),
+    )
+    while depth and size <= budget and not stop[0]:
+        depth -= 1
+        node = waiting[depth]
+        length, begin, end = found[node, LENGTH], found[node, BEGIN], found[node, END]
+        for n in range(begin, end if len(holders) else begin):
+            sequence = reach.sequence[matches[n, AT]]
+            if n == begin or sequence != holders[listed - 1, 0]:
+                holders[listed, 0], holders[listed, 1] = sequence, node
+                listed += 1
+        if length >= futile and _different_items(found, node, marks) >= futile:
+            return TOO_MANY, found, waits
+        if length == longest:
+            continue
+        met = _count(reach, matches, begin, end, tally, steps)
+        if size + met > len(found):
+            found = _longer(found, 2 * (size + met))
+            waiting, waits = _longer(waiting, len(found)), _longer(waits, len(found))
+        first, top = size, max(end, of_roots)
+        # The step met first has most of a sequence after it. It goes on top, so long patterns are reached soon.
+        for n in range(met - 1, -1, -1):
+            step = steps[n]
+            if tally[step, SEQUENCES] >= least:
+                tally[step, PLACE] = top
+                found[size, PARENT], found[size, STEP], found[size, COUNT] = node, step, tally[step, SEQUENCES]
+                found[size, LENGTH], found[size, BEGIN] = length + 1, top
+                top += tally[step, MATCHES]
+                found[size, END], waiting[depth] = top, size
+                size, depth = size + 1, depth + 1
+        if top > room:
+            return TOO_LONG, found, waits
+        if size > first and (is_timed or length + 1 < longest):
+            if top > len(matches):
+                matches = _longer(matches, min(2 * top, room))
+            _extend(reach, matches, begin, end, tally, is_timed)
+            for child in range(first, size if is_timed else first):
+                waits[child] = _median_wait(reach, matches, found[child, BEGIN], found[child, END])
+        for n in range(met):
+            for column in range(4):
+                tally[steps[n], column] = 0
+    return TOO_MANY if size > budget else DONE, found[:size], waits[:size]
+
+
+@kernel
+def _count(reach: Reach, matches: Positions, begin: int, end: int, tally: Positions, steps: Integers) -> int:
+    """Tally the steps that extend the matches, list them in `steps`, and return their number.
+
+    Each match's STOP is set so that an event follows only the last match that it can.
+    """
+    item, sequences, _, join, join_end, follow, follow_end, _ = reach
+    met = 0
+    for n in range(begin, end):
+        at = matches[n, AT]
+        sequence, stop = sequences[at] + 1, min(follow_end[at], matches[n, LIMIT])
+        if n + 1 < end:
+            stop = min(stop, follow[matches[n + 1, AT]])
+        matches[n, STOP] = stop
+        for is_new in range(2):
+            for event in range(follow[at] if is_new else join[at], stop if is_new else join_end[at]):
+                step = np.uint32(2 * item[event] + is_new)
+                if not tally[step, MATCHES]:
+                    steps[met] = step
+                    met += 1
+                tally[step, SEQUENCES] += tally[step, LAST] != sequence
+                tally[step, LAST] = sequence
+                tally[step, MATCHES] += 1
+    return met
+
+
+@kernel
+def _extend(reach: Reach, matches: Positions, begin: int, end: int, tally: Positions, is_timed: bool) -> None:
+    """Write the matches of each step that has been given a place."""
+    item, _, _, join, join_end, follow, follow_end, _ = reach
+    earliest = begin
+    for n in range(begin, end):
+        at, limit, before, stop = matches[n, AT], matches[n, LIMIT], matches[n, BEFORE], matches[n, STOP]
+        for is_new in range(2):
+            for event in range(follow[at] if is_new else join[at], stop if is_new else join_end[at]):
+                step = np.uint32(2 * item[event] + is_new)
+                place = tally[step, PLACE]
+                if place:
+                    if is_timed and is_new:
+                        earliest = _first_before(event, follow_end, matches, earliest)
+                        before = matches[earliest, AT]
+                    matches[place, AT], matches[place, LIMIT], matches[place, BEFORE] = event, limit, before
+                    tally[step, PLACE] = place + 1
+
+
+@kernel
+def _first_before(event: int, follow_end: Positions, matches: Positions, start: int) -> int:
+    """Return the first match, from `start` on, that `event` is not too late to follow."""
+    for n in range(start, len(matches)):
+        if event < min(follow_end[matches[n, AT]], matches[n, LIMIT]):
+            return n
+    return start
+
+
+@kernel
+def _median_wait(reach: Reach, matches: Positions, begin: int, end: int) -> float:
+    """Return the median, over the sequences, of the time that the first match takes to reach its last element."""
+    waits, size = np.zeros(end - begin), 0
+    for n in range(begin, end):
+        if n == begin or reach.sequence[matches[n, AT]] != reach.sequence[matches[n - 1, AT]]:
+            waits[size] = reach.time[matches[n, AT]] - reach.time[matches[n, BEFORE]]
+            size += 1
+    return float(np.median(waits[:size]))
+
+
+@kernel
+def _different_items(found: Integers, node: int, marks: Integers) -> int:
+    number, mark = 0, node + 1
+    while node >= 0:
+        number += marks[found[node, STEP] // 2] != mark
+        marks[found[node, STEP] // 2] = mark
+        node = found[node, PARENT]
+    return number
+
+
+@kernel
+def _longer(array: NDArray[Any], size: int) -> NDArray[Any]:
+    longer = np.empty((size, *array.shape[1:]), array.dtype)
+    old, new = array.reshape(-1), longer.reshape(-1)
+    for n in range(len(old)):  # Assigning a slice takes seconds to compile.
+        new[n] = old[n]
+    return longer

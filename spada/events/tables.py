@@ -1,0 +1,87 @@
+"""Events from a table of id, time and item, in a file or a DataFrame."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow.compute as pc
+
+from spada.errors import Place, SpadaError, counted, nearest
+from spada.events.log import Floats, Log
+from spada.sources.dates import read_times
+from spada.sources.files import read_alone
+from spada.sources.frames import read_frame
+from spada.study.model import Word
+
+_ORDERS = {None: None, "day first": "day", "month first": "month"}
+
+
+def from_frame(frame: pd.DataFrame, id: str, time: str, item: str, dates: str | None) -> Log:
+    """Return the events of a DataFrame. Its items stay the objects that they are."""
+    if dates not in _ORDERS:
+        raise SpadaError(f"dates is {dates!r}, but must be 'day first' or 'month first'")
+    for role, name in (("id", id), ("time", time), ("item", item)):
+        if (number := list(frame.columns).count(name)) != 1:
+            hint = f"{nearest(str(name), map(str, frame.columns), 'columns')} Name the one to use with {role}=."
+            raise SpadaError(f"the DataFrame has {'more than one' if number else 'no'} column '{name}'", hint=hint)
+    cells = frame[time].reset_index(drop=True)
+    if cells.dtype.kind in "mM":
+        spans = cells if cells.dtype.kind == "m" else pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
+        times = (spans / pd.Timedelta(days=1)).to_numpy(float, na_value=np.nan), True
+    else:
+        (column,) = read_frame(cells.to_frame(), Word.at("<DataFrame>", Place("<DataFrame>"))).columns
+        times = read_times(column, _ORDERS[dates], options='dates="day first" or dates="month first"')
+    try:
+        return _log("the DataFrame", frame[id], frame[item], *times)
+    except TypeError:
+        hint = f"Give each item a row of its own, as frame.explode({item!r}) does."
+        raise SpadaError(f"the column '{id}' or '{item}' holds collections", hint=hint) from None
+
+
+def from_file(path: Path, id: str, time: Sequence[str], item: str, first: str | None) -> Log:
+    """Return the events of a table. Several `time` columns, such as a date and a clock time, are read as one."""
+    records = read_alone(path, id)
+    ids, items, *parts = (records.column(Word.of(name, path)) for name in (id, item, *time))
+    when = parts[0]
+    if len(parts) > 1:
+        joined = pc.binary_join_element_wise(*(part.texts() for part in parts), " ")
+        lines = None if when.lines is None else when.lines[slice(None) if when.rows is None else when.rows]
+        when = replace(when, name=" ".join(time), source=joined, lines=lines, rows=None)
+    times = read_times(when, first, options="--dates day-first or --dates month-first")
+    log = _log(str(path), ids.texts().to_pandas(), items.categories().to_pandas(), *times)
+    return replace(
+        log, notes=(*(entry.text for entry in (*records.audit, *items.audit()) if not entry.is_routine), *log.notes)
+    )
+
+
+def read_parents(path: Path, items: list[Hashable]) -> dict[Hashable, Hashable]:
+    """Return the taxonomy in a table whose columns run from the item to its most general ancestor."""
+    columns = read_alone(path).columns
+    if len(columns) < 2:
+        raise SpadaError("a taxonomy needs a column of items and one of their parents", Place(str(path)))
+    known = {str(item): item for item in items}
+    parents: dict[Hashable, Hashable] = {}
+    for row, cells in enumerate(zip(*(column.categories().to_pylist() for column in columns), strict=True)):
+        lineage = dict.fromkeys(known.get(cell, cell) for cell in cells if cell is not None)
+        for child, parent in pairwise(lineage):
+            if parents.setdefault(child, parent) != parent:
+                message = f"'{child}' is under both '{parents[child]}' and '{parent}'"
+                raise SpadaError(message, Place(str(path), columns[0].line(row)), "Give each item one parent.")
+    return parents
+
+
+def _log(name: str, ids: Any, items: Any, times: Floats, are_dates: bool) -> Log:
+    (sequence, owners), (item, labels) = pd.factorize(ids), pd.factorize(items)
+    rows = np.flatnonzero((sequence >= 0) & (item >= 0) & ~np.isnan(times))
+    if len(times) and not len(rows):
+        raise SpadaError(f"no row of {name} has an id, a time and an item")
+    rows = rows[np.lexsort((times[rows], sequence[rows]))]
+    lost = len(times) - len(rows)
+    notes = (f"left out {counted(lost, 'row')} of {name} with no id, time or item",) if lost else ()
+    return Log(len(owners), sequence[rows], times[rows], item[rows], labels.tolist(), are_dates, notes)

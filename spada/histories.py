@@ -1,0 +1,87 @@
+"""The frequent sequences of a study's events, as the values of an attribute.
+
+The engines, the shell and the report can then count, explain and map a sequence as they do any other value.
+"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from spada.errors import SpadaError
+from spada.events.log import Log
+from spada.events.mining import mine_log
+from spada.events.result import Sequences, spell
+from spada.events.timing import Timing
+from spada.facts.attributes import categorical
+from spada.facts.items import occurrences
+from spada.facts.model import Hierarchy
+from spada.facts.terms import atom, quote
+from spada.preparation import Prepared
+from spada.study.model import AttributeStatement, Items, Task
+
+
+def with_sequences(prepared: Prepared) -> tuple[Prepared, pa.Table]:
+    """Return the facts with sequences in place of single events, and the rules among the sequences."""
+    study, task = prepared.study, prepared.study.task
+    assert task is not None and task.order is not None
+    number = [(a.name, a.type) for a in study.attributes].index((task.order.attribute, task.about))
+    statement = study.attributes[number]
+    try:
+        found = _frequent(prepared, task, statement)
+    except SpadaError as error:
+        fault, limits = error.faults[0], "Raise the support or 'max patterns', or lower 'max literals'."
+        hint = limits if "max_" in fault.hint else fault.hint  # The arguments of `sequences` are not a study's.
+        raise SpadaError(fault.message, task.goal.place, hint) from None
+    labels = [str(pattern) for pattern in found]
+    if len(set(labels)) < len(labels):
+        raise SpadaError(
+            "an item reads like a sequence of others", statement.name.place, "Rename those that hold '->'."
+        )
+    if sum(pattern.count for pattern in found) > task.limits.pairs:
+        hint = "Raise the support or 'max pairs', or lower 'max literals'."
+        raise SpadaError(f"the sequences make more than {task.limits.pairs:,} facts", task.goal.place, hint)
+    attributes = list(prepared.facts.attributes)
+    attributes[number] = categorical(
+        statement, Hierarchy(tuple(map(atom, labels)), (-1,) * len(labels)), found.holders()
+    )
+    facts = replace(prepared.facts, attributes=tuple(attributes))
+    return replace(prepared, facts=facts), _rules(found, task, statement)
+
+
+def _frequent(prepared: Prepared, task: Task, statement: AttributeStatement) -> Sequences:
+    assert task.order is not None and isinstance(statement.expression, Items)
+    events, paces = occurrences(prepared.extraction.maps, task.about, statement.expression), task.order.paces
+    labels, order = [node.label for node in events.values.nodes], np.lexsort((events.times, events.objects))
+    objects, items = (codes[order].astype(np.int64) for codes in (events.objects, events.finest))
+    log = Log(len(prepared.facts.types[task.about]), objects, events.times[order], items, [*labels], events.are_dates)
+    lengths = {name: paces.get(name) for name in ("gap at least", "gap at most", "window")}
+    return mine_log(
+        log,
+        Timing.of({**lengths}, consecutive="consecutive" in paces, are_dates=log.are_dates),
+        {label: labels[parent] for label, parent in zip(labels, events.values.parents, strict=True) if parent >= 0},
+        min_support=str(task.levels[0].support),
+        min_count=None,
+        max_length=task.order.longest,
+        max_patterns=task.limits.patterns,
+        closed=False,
+    )
+
+
+def _rules(found: Sequences, task: Task, statement: AttributeStatement) -> pa.Table:
+    """Each side is a goal. The consequent names the whole sequence, which is the antecedent and one element more."""
+    rules = found.rules(str(task.levels[0].confidence or 0)).sort_values(
+        ["confidence", "count"], ascending=False, kind="stable"
+    )
+
+    def goals(start: str, sequences: list[tuple[object, ...]]) -> pa.Array:
+        texts = [f"{start}{quote(statement.name)}(X, {atom(spell(each)).text})" for each in sequences]  # type: ignore[arg-type]
+        return pa.array(texts, pa.string())
+
+    sides = {
+        "antecedent": goals(f"is_a(X, {quote(task.about)}), ", list(rules.antecedent)),
+        "consequent": goals("", [front + last for front, last in zip(rules.antecedent, rules.consequent, strict=True)]),
+    }
+    return pa.table(sides | {name: rules[name].to_numpy() for name in rules.columns if name not in sides})

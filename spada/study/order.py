@@ -1,0 +1,41 @@
+"""The lines of `mine sequences`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+from spada.errors import SpadaError
+from spada.study import model
+from spada.study.model import Study, Word
+
+
+@dataclass(frozen=True)
+class Pace:
+    """`name` is "gap at least", "gap at most", "window" or "consecutive"."""
+
+    name: Word
+    length: str = ""
+
+
+def with_order(study: Study, paces: tuple[Pace, ...]) -> Study:
+    """Return the study with its task's order. Its patterns then have one literal, whose value is a sequence."""
+    task = study.task
+    if task is None or task.goal != "sequences":
+        for pace in paces:
+            raise SpadaError("this line is about sequences", pace.name.place, "Remove it, or write 'mine sequences'.")
+        return study
+    place, own = task.goal.place, [a for a in study.attributes if a.type == task.about]
+    dated = [a for a in own if isinstance(a.expression, model.Items) and a.expression.time]
+    if len(dated) != 1:
+        hint = f"Write, say: attribute history({task.about}) = each kind by date, contains event"
+        raise SpadaError(f"sequences need one attribute of dated events, but there are {len(dated)}", place, hint)
+    if len(task.levels) != 1:
+        hint = "Write, say: level 1 support 10% confidence 50%. A sequence can mix the levels of its items."
+        raise SpadaError("sequences need one 'level' line", place, hint)
+    for where in filter(None, [task.where]):
+        raise SpadaError("sequences are about all the objects", where.place, "Put a 'where' on the layer instead.")
+    for clause in task.clauses:
+        raise SpadaError("this line is not about sequences", clause.place, "Remove it.")
+    order = model.Order(dated[0].name, task.limits.literals, {pace.name: pace.length for pace in paces})
+    only = model.Constraint(place, "rule", "only", (model.Selector(dated[0].name),))
+    return replace(study, task=replace(task, order=order, limits=replace(task.limits, literals=1), clauses=(only,)))
