@@ -35,10 +35,11 @@ def seconds(job: Callable[[], object], repeats: int = 3) -> float:
 def cost(*command: object, repeats: int = 5, warm: bool = True) -> Cost:
     """Return a whole process's median time and its peak memory, after one run that is not timed."""
     times, peak = [], 0.0
+    usual = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # An installed package has its bytecode, as the peers do.
     for _ in range(repeats + warm):
         started = time.perf_counter()
         quiet = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), **quiet).pid, 0)
+        _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), env=usual, **quiet).pid, 0)
         times.append(time.perf_counter() - started)
         peak = max(peak, usage.ru_maxrss / 1024)
         if status:

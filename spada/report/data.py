@@ -71,7 +71,7 @@ def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
     return {
         "number": row.get("id") or row.get("number"),
         **said._asdict(),
-        "logic": contents.logic(row),
+        "logic": said.logic,
         **{name: row.get(name) for name in kept},
     }
 

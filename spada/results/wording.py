@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from spada.facts.classes import amount
 from spada.results import sentences
 from spada.results.contents import Contents
+from spada.results.goals import Logic
 from spada.results.outcomes import STATUSES
 
 
@@ -17,6 +18,7 @@ class Words(NamedTuple):
     figures: str
     comparison: str
     goals: list[tuple[str, str]]
+    logic: Logic
 
 
 def words(contents: Contents, row: dict[str, Any]) -> Words:
@@ -24,7 +26,9 @@ def words(contents: Contents, row: dict[str, Any]) -> Words:
     if "quality" not in row:
         goals = [("", row.get("pattern") or row["antecedent"]), *([("=>", row["consequent"])] if "id" in row else [])]
         comparison = sentences.comparison(row) if "id" in row else ""
-        return Words(sentences.sentence(contents.facts, logic), sentences.figures(row, references), comparison, goals)
+        return Words(
+            sentences.sentence(contents.facts, logic), sentences.figures(row, references), comparison, goals, logic
+        )
     target = contents.record["target"]
     own, overall = (target_amount(target, row[name]) for name in ("subgroup_value", "population_value"))
     where = sentences.sentence(contents.facts, logic._replace(consequent=()))
@@ -39,7 +43,7 @@ def words(contents: Contents, row: dict[str, Any]) -> Words:
         f"{row['count']:,} of {references:,} ({row['support']:.0%}), {quality}, {sentences.chance(row['p_value'])}"
     )
     return Words(
-        sentence, figures, "", [("", row["description"]), *([("with", row["partner"])] if logic.partner else [])]
+        sentence, figures, "", [("", row["description"]), *([("with", row["partner"])] if logic.partner else [])], logic
     )
 
 
