@@ -15,12 +15,11 @@ from spada.events.log import Log
 from spada.events.mining import mine_log
 from spada.events.result import Sequences, spell
 from spada.events.timing import Timing
-from spada.facts.attributes import categorical
-from spada.facts.items import occurrences
+from spada.facts.items import occurrences, with_empty
 from spada.facts.model import Hierarchy
 from spada.facts.terms import atom, quote
 from spada.preparation import Prepared
-from spada.study.model import AttributeStatement, Items, Task
+from spada.study.model import AttributeStatement, Constraint, Items, Selector, Task, Word
 
 
 def with_sequences(prepared: Prepared) -> tuple[Prepared, pa.Table]:
@@ -43,12 +42,16 @@ def with_sequences(prepared: Prepared) -> tuple[Prepared, pa.Table]:
     if sum(pattern.count for pattern in found) > task.limits.pairs:
         hint = "Raise the support or 'max pairs', or lower 'max literals'."
         raise SpadaError(f"the sequences make more than {task.limits.pairs:,} facts", task.goal.place, hint)
-    attributes = list(prepared.facts.attributes)
-    attributes[number] = categorical(
-        statement, Hierarchy(tuple(map(atom, labels)), (-1,) * len(labels)), found.holders()
-    )
+    attributes, values = list(prepared.facts.attributes), Hierarchy(tuple(map(atom, labels)), (-1,) * len(labels))
+    assert isinstance(statement.expression, Items)
+    attributes[number] = with_empty(statement, prepared.extraction.maps, statement.expression, values, found.holders())
+    for filler in attributes[number].values.nodes[len(labels) :]:  # To have no frequent sequence is no sequence.
+        selector = Selector(statement.name, Word.at(filler.label, task.goal.place))
+        study = replace(
+            study, task=replace(task, clauses=(*task.clauses, Constraint(task.goal.place, "rule", "no", (selector,))))
+        )
     facts = replace(prepared.facts, attributes=tuple(attributes))
-    return replace(prepared, facts=facts), _rules(found, task, statement)
+    return replace(prepared, study=study, facts=facts), _rules(found, task, statement)
 
 
 def _frequent(prepared: Prepared, task: Task, statement: AttributeStatement) -> Sequences:

@@ -4,6 +4,7 @@ import pytest
 from conftest import ROOT, SHARED, needs_shared, quiet
 
 import spada
+from benchmarks.common import real_study
 
 ODDITIES = {
     "manchester": ["769 rows that copy another", "taken as WGS 84", "4 geometries repaired", "700 have none"],
@@ -39,3 +40,13 @@ def test_the_audit_finds_the_codes_among_sacramentos_house_values(folder):
         "census.csv, house_value: 0, in 3 cells, stands apart; if it is no value, write: missing 0 in house_value",
         "census.csv, house_value: 1,000,001, in 1 cell, looks like a top code",
     ]
+
+
+@needs_shared
+@pytest.mark.parametrize(
+    ("name", "goal", "count"),
+    [("helsinki_baskets", "nearby(X, clothes)", 301), ("manchester_sequences", "history(X, 'Car -> Car')", 674)],
+)
+def test_baskets_and_events_are_mined_from_a_study_alone(tmp_path, name, goal, count):
+    patterns = spada.mine(real_study(name, SHARED / "data", tmp_path), progress=quiet).patterns
+    assert list(patterns["count"][patterns.pattern.str.partition("), ")[2] == goal]) == [count]

@@ -213,3 +213,23 @@ def test_subgroups_are_mapped_and_plotted(opened, tmp_path, target):
         assert covered == dict(zip(result.rules.id, result.rules["count"], strict=True))
         assert page.locator("#plot circle").count() == len(result)
         assert page.locator("#series polyline").count() == 2 * ("trend" in target)
+
+
+def test_a_large_layer_of_events_leaves_the_map_of_sequences_detailed(opened, folder, monkeypatch):
+    monkeypatch.setattr(data, "MOST_OBJECTS", 1000)
+    lines = [f"{n % 403},{n // 403},{'ab'[n % 3 > 0]}" for n in range(1200) if n % 403 < 300]
+    folder.write("events.csv", "\n".join(["geoid,day,kind", *lines]))
+    folder.write("zones.csv", "\n".join(["geoid,lon,lat", *(f"{n},{n % 20},{n // 20}" for n in range(403))]))
+    study = """
+        layer zone from "zones.csv" id geoid
+        table event from "events.csv"
+        attribute had(zone) = each kind by day in "events.csv" on geoid
+        mine sequences about zone
+        level 1 support 10%
+    """
+    result = folder.mine(study, out=folder.path / "out")
+    with opened(folder.path / "out") as page:
+        assert sorted(count for _, count, _ in page.evaluate(ALL_COUNTS)) == sorted(result.patterns["count"])
+        assert "nothing" not in "".join(result.patterns.pattern) and not any(
+            count for status, count in legend(page).items() if "missing" in status
+        )

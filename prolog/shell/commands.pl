@@ -39,6 +39,10 @@ rules :-
     !,
     subgroups.
 rules :-
+    schema(task(sequences, _, _)),
+    !,
+    format("The rules of sequences are in sequence_rules.csv. Give one to evaluate/1 or examples/1.~n").
+rules :-
     need_results,
     schema(mined(_, Total, Shown)),
     length(Shown, Count),

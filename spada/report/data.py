@@ -22,11 +22,17 @@ GRID_CELLS = 80
 _RESOLUTION = 400_000  # Coordinates are whole steps, of which this many span the first view.
 
 
+def _in_play(facts: Facts) -> set[str]:
+    """Return the types that the page has facts about. Other layers are only a backdrop."""
+    assert facts.reference is not None
+    related = {end for relation in facts.relations for end in (relation.source, relation.target)}
+    return {facts.reference.type, *related, *(attribute.type for attribute in facts.attributes)}
+
+
 def is_detailed(facts: Facts) -> bool:
     """Say whether the page can hold the facts, and so match any rule to any object."""
-    return (
-        sum(map(len, facts.types.values())) <= MOST_OBJECTS and sum(len(r.pairs) for r in facts.relations) <= MOST_PAIRS
-    )
+    pairs = sum(len(each.pairs) for each in (*facts.relations, *(a for a in facts.attributes if not a.exclusive)))
+    return sum(len(facts.types[name]) for name in _in_play(facts)) <= MOST_OBJECTS and pairs <= MOST_PAIRS
 
 
 def listed_rows(contents: Contents) -> list[dict[str, Any]]:
@@ -100,7 +106,8 @@ def page_data(contents: Contents, matcher: Matcher) -> dict[str, Any]:
     }
     for name, type in facts.types.items():
         entry: dict[str, Any] = {"name": name}
-        if detailed or (name != facts.reference.type and len(type) <= MOST_OBJECTS // 4):
+        is_backdrop = name != facts.reference.type and len(type) <= MOST_OBJECTS // 4
+        if is_backdrop or (detailed and name in _in_play(facts)):
             entry |= {"ids": type.objects.labels.to_pylist(), "finest": type.finest.tolist()}
             entry |= _tree(type.concepts) | {
                 "paths": _paths(drawing, name) if drawing and drawing.can_draw(name) else None
