@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from spada.facts import attributes, identity
 from spada.facts.maps import Maps
 from spada.facts.measurements import categories_of, labels_of
-from spada.facts.model import Attribute, Codes, Hierarchy
+from spada.facts.model import Attribute, Hierarchy
 from spada.facts.rows import related_rows, table_rows
 from spada.facts.terms import atom
 from spada.sources.dates import read_times
@@ -52,7 +52,9 @@ def basket(statement: AttributeStatement, maps: Maps, items: Items) -> Attribute
     return with_empty(statement, maps, items, found.values, np.column_stack([found.objects, found.finest]))
 
 
-def with_empty(statement: AttributeStatement, maps: Maps, items: Items, values: Hierarchy, pairs: Codes) -> Attribute:
+def with_empty(
+    statement: AttributeStatement, maps: Maps, items: Items, values: Hierarchy, pairs: NDArray[np.integer]
+) -> Attribute:
     """An object with no item is known to have none, which a missing value would deny. So it has `nothing`."""
     is_empty = np.bincount(pairs[:, 0], minlength=len(maps.layers[statement.type])) == 0
     if items.target:

@@ -31,7 +31,7 @@ def _in_play(facts: Facts) -> set[str]:
 
 def is_detailed(facts: Facts) -> bool:
     """Say whether the page can hold the facts, and so match any rule to any object."""
-    pairs = sum(len(each.pairs) for each in (*facts.relations, *(a for a in facts.attributes if not a.exclusive)))
+    pairs = sum(len(r.pairs) for r in facts.relations) + sum(len(a.pairs) for a in facts.attributes if not a.exclusive)
     return sum(len(facts.types[name]) for name in _in_play(facts)) <= MOST_OBJECTS and pairs <= MOST_PAIRS
 
 

@@ -136,7 +136,7 @@ class Column:
         listed, spellings = sorted(labels[:2000].to_pylist()), dict[str, str]()
         doubtful = [label for label in listed if _NO_ANSWER.fullmatch(label.lower())]
         self._remarks = [f"'{d}' is a category; if it is no answer, write: missing \"{d}\"" for d in doubtful]
-        for label in listed if len(listed) < len(codes) / 2 else ():
+        for label in listed if len(listed) < max(len(codes) / 2, 20) else ():
             plain = plain_name(unicodedata.normalize("NFKC", label)).replace("\u2019", "'")
             if spellings.setdefault(plain, label) != label:
                 self._remarks.append(f"'{spellings[plain]}' and '{label}' look alike, but are two categories")
