@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -30,6 +31,16 @@ def inlined(function: F) -> F:
 def popcount(_typing: Any, word: Any) -> Any:
     """Return the number of set bits in a uint64."""
     return numba.int64(numba.uint64), lambda _context, builder, _signature, arguments: builder.ctpop(arguments[0])
+
+
+@kernel
+def enlarged(array: Any, size: int, used: int) -> Any:
+    """Return an array of `size` rows that starts with the first `used` of this one."""
+    larger = np.empty((size,) + array.shape[1:], array.dtype)  # noqa: RUF005 (numba cannot unpack)
+    source, target = array[:used].reshape(-1), larger.reshape(-1)
+    for at in range(len(source)):  # Assigning a slice takes seconds to compile.
+        target[at] = source[at]
+    return larger
 
 
 class Threads:

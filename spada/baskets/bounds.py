@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.baskets.model import Baskets, Codes, Counts
+from spada.baskets.model import Baskets, Codes, Counts, starts_of
 from spada.kernels import kernel
 
 SUM_AT_MOST, RANGE_AT_MOST, RANGE_AT_LEAST, UNRELATED = range(4)
@@ -77,8 +77,7 @@ def may_hold(bounds: Counts, held: Codes, length: int, optional: Codes, first: i
 def helpful(baskets: Baskets, bounds: list[Bound]) -> Baskets:
     """Leave out baskets in which no set can meet the bounds. The count of a set that meets them stays the same."""
     is_kept = _may_help(packed(bounds, len(baskets.items)), baskets.starts, baskets.codes)
-    ends = np.cumsum(np.diff(baskets.starts)[is_kept])
-    return Baskets(baskets.items, np.append(0, ends), baskets.codes[is_kept[baskets.owners]])
+    return Baskets(baskets.items, starts_of(np.diff(baskets.starts)[is_kept]), baskets.codes[is_kept[baskets.owners]])
 
 
 @kernel

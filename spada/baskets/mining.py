@@ -51,8 +51,9 @@ def itemsets(
     >>> itemsets([["tea", "milk"], ["tea"], ["milk", "tea", "jam"]], min_support=0.5)
     3 frequent itemsets in 3 baskets
     """
-    check_whole(min_count=min_count, top=top, min_length=min_length, max_length=max_length, budget=budget)
-    check_whole(classes=classes)
+    check_whole(
+        min_count=min_count, top=top, min_length=min_length, max_length=max_length, budget=budget, classes=classes
+    )
     if kind not in (*KINDS, "colossal"):
         raise ValueError(f"kind is 'all', 'closed', 'maximal' or 'colossal', got {kind!r}")
     if min_support is not None and min_count is not None:

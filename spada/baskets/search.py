@@ -6,15 +6,14 @@ on the way to others.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spada.baskets.bounds import Bound, helpful, may_hold, packed
 from spada.baskets.model import Baskets, Bits, Codes, Counts, intersect, set_bit, transpose, unsigned
 from spada.errors import SpadaError, counted
-from spada.kernels import inlined, kernel
+from spada.kernels import enlarged, inlined, kernel
 from spada.memory import Memory
 
 KINDS = ("all", "closed", "maximal")
@@ -166,7 +165,8 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
         if progress[_VISITS] > len(nodes):
             return False
         if 2 * end - begins[depth] >= len(items):
-            bits, items, counts = _enlarged(bits, end), _enlarged(items, end), _enlarged(counts, end)
+            room = 3 * len(items) + 1
+            bits, items, counts = enlarged(bits, room, end), enlarged(items, room, end), enlarged(counts, room, end)
         path[length - 1] = items[row]
 
         opened, stop, is_repeat, needed = end, end, False, _needed(kind, least, progress[_FLOOR])
@@ -220,15 +220,6 @@ def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high
         cursors[depth], waiting[depth] = stop - 1 if top else opened, stop - opened
     progress[_SIZE] = size
     return True
-
-
-@kernel
-def _enlarged(array: NDArray[Any], used: int) -> NDArray[Any]:
-    larger = np.empty((3 * len(array) + 1,) + array.shape[1:], array.dtype)  # noqa: RUF005 (numba cannot unpack)
-    source, target = array[:used].reshape(-1), larger.reshape(-1)
-    for at in range(len(source)):
-        target[at] = source[at]
-    return larger
 
 
 @inlined

@@ -8,16 +8,14 @@ the ends, so each later event need only be tried against the last match that it 
 from __future__ import annotations
 
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from spada.errors import SpadaError
 from spada.events.log import Floats, Integers
 from spada.events.reach import Positions, Reach
 from spada.events.tree import Tree
-from spada.kernels import kernel
+from spada.kernels import enlarged, kernel
 
 MOST_MATCHES = 50_000_000  # Held at once, at 16 bytes each, unless the log itself is of that order.
 
@@ -113,8 +111,8 @@ def _grow(
             continue
         met = _count(reach, matches, begin, end, tally, steps)
         if size + met > len(found):
-            found = _longer(found, 2 * (size + met))
-            waiting, waits = _longer(waiting, len(found)), _longer(waits, len(found))
+            found = enlarged(found, 2 * (size + met), size)
+            waiting, waits = enlarged(waiting, len(found), len(waiting)), enlarged(waits, len(found), len(waits))
         first, top = size, max(end, of_roots)
         # The step met first has most of a sequence after it. It goes on top, so long patterns are reached soon.
         for n in range(met - 1, -1, -1):
@@ -130,7 +128,7 @@ def _grow(
             return TOO_LONG, found, waits
         if size > first and (is_timed or length + 1 < longest):
             if top > len(matches):
-                matches = _longer(matches, min(2 * top, room))
+                matches = enlarged(matches, min(2 * top, room), len(matches))
             _extend(reach, matches, begin, end, tally, is_timed)
             for child in range(first, size if is_timed else first):
                 waits[child] = _median_wait(reach, matches, found[child, BEGIN], found[child, END])
@@ -213,12 +211,3 @@ def _different_items(found: Integers, node: int, marks: Integers) -> int:
         marks[found[node, STEP] // 2] = mark
         node = found[node, PARENT]
     return number
-
-
-@kernel
-def _longer(array: NDArray[Any], size: int) -> NDArray[Any]:
-    longer = np.empty((size, *array.shape[1:]), array.dtype)
-    old, new = array.reshape(-1), longer.reshape(-1)
-    for n in range(len(old)):  # Assigning a slice takes seconds to compile.
-        new[n] = old[n]
-    return longer

@@ -58,7 +58,7 @@ def with_empty(
     """An object with no item is known to have none, which a missing value would deny. So it has `nothing`."""
     is_empty = np.bincount(pairs[:, 0], minlength=len(maps.layers[statement.type])) == 0
     if items.target:
-        is_empty &= ~np.isnan(maps.sheet(statement.type).bounds[:, 0])
+        is_empty &= ~maps.sheet(statement.type).is_absent
     if len(empty := np.flatnonzero(is_empty)):
         name, taken = "nothing", {node.label for node in values.nodes}
         while name in taken:

@@ -52,7 +52,7 @@ class Maps:
         if type not in self._sheets:
             layer = self.layers[type]
             sheet = self._sheets[type] = self._checked(layer.records, layer.statement.name)
-            if (absent := np.isnan(sheet.bounds[:, 0])).any():
+            if (absent := sheet.is_absent).any():
                 layer.records.note(
                     "geometry",
                     f"no geometry for {absent.sum():,} ({some(layer.ids.filter(absent))})",
@@ -111,7 +111,7 @@ class Maps:
         if any(np.isin(sheet.dimensions, (0, 1)).any() for sheet in (inner, listed)):
             raise SpadaError("inner and outer regions must be areas", boundary.type.place, "Give a distance instead.")
         outer = np.where(rows >= 0, listed.geometries[rows], inner.geometries)
-        if (spilling := ~shapely.covers(outer, inner.geometries) & ~np.isnan(inner.bounds[:, 0])).any():
+        if (spilling := ~shapely.covers(outer, inner.geometries) & ~inner.is_absent).any():
             records.note("geometry", f"widened {counted(spilling.sum(), 'outer region')} to hold the inner one")
             outer[spilling] = shapely.union_all(np.column_stack([outer, inner.geometries])[spilling], axis=1)
         records.audit.append(entry)

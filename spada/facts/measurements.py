@@ -40,7 +40,7 @@ def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
     if term.function == "mean":
         with np.errstate(invalid="ignore"):
             totals /= np.bincount(objects, minlength=len(totals))
-    return np.where(np.isnan(maps.sheet(type).bounds[:, 0]), np.nan, totals)
+    return np.where(maps.sheet(type).is_absent, np.nan, totals)
 
 
 def labels_of(column: Callable[[Word], Column], step: Step) -> list[pa.Array]:

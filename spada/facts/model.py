@@ -133,6 +133,11 @@ class Facts:
     def relation_tree(self) -> Hierarchy:
         return Hierarchy(tuple(atom(r.name) for r in self.relations), tuple(r.parent for r in self.relations))
 
+    @property
+    def has_gaps(self) -> NDArray[np.bool_]:
+        """Which attributes some object lacks. The last entry, for the index -1, is False."""
+        return np.array([len(a.known) < len(self.types[a.type]) for a in self.attributes] + [False])
+
     def nobody(self) -> Selection:
         return {name: np.zeros(len(type), bool) for name, type in self.types.items()}
 

@@ -12,7 +12,7 @@ from spada.errors import Place
 from spada.facts.maps import Maps
 from spada.geometry import earth, shapes
 from spada.geometry.boxes import Pairs, TooManyPairs
-from spada.geometry.relations import edge_for, mirrored
+from spada.geometry.relations import edge_for, mirrored, reach_of
 from spada.geometry.sheets import Mask, Sheet
 from spada.sources.columns import find_columns
 from spada.sources.database import ROW_KEY, Stored, literal
@@ -102,10 +102,7 @@ class DatabasePairing:
     def box_condition(self, tests: Sequence[SpatialTest]) -> str:
         """Return the test of bounding boxes, which the right table's index serves."""
         left, right, sheet = self._left, self._right, self._right.sheet
-        is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
-        metres = max(
-            0 if is_in_contact else min(t.amount for t in tests if t.name == "within"), 2 * self._maps.study.tolerance
-        )
+        metres = max(reach_of(tests), 2 * self._maps.study.tolerance)
         x, y = (metres / least for least in _scales(sheet, metres)[0])
         ours = (
             f"{LEFT}.{left.stored.geometry}"

@@ -26,7 +26,7 @@ def _islands(study: Study, extraction: Extraction, facts: Facts) -> Iterator[Ent
         is_contiguity = [test.name for test in statement.tests] in (["adjacent"], ["touches"], ["shares_edge"])
         if is_contiguity and relation.symmetric and relation.is_complete and not statement.parent:
             objects = facts.types[relation.source].objects
-            is_placed = ~np.isnan(extraction.maps.sheet(relation.source).bounds[:, 0])
+            is_placed = ~extraction.maps.sheet(relation.source).is_absent
             if len(
                 alone := np.flatnonzero(is_placed & (np.bincount(relation.pairs[:, 0], minlength=len(objects)) == 0))
             ):

@@ -78,7 +78,7 @@ def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Wo
     )
     times = calendar_years(times) if are_dates else times
     sums, _, times = _by_time(objects, times[others], values[others], len(layer), trend)
-    sums[np.isnan(maps.sheet(type).bounds[:, 0])] = np.nan
+    sums[maps.sheet(type).is_absent] = np.nan
     return Series(times, sums, _unit(times))
 
 

@@ -30,9 +30,8 @@ def doubts(rules: Rules, chosen: Indices, threads: Threads) -> dict[str, Floats]
     language, vocabulary, table = rules.language, rules.language.vocabulary, rules.patterns.table
     found = np.full((3, len(rules)), np.nan)
     found[0, chosen], found[1:, chosen] = 0, rules.confidence[chosen]
-    has_gaps = np.array([len(a.known) < len(language.facts.types[a.type]) for a in language.facts.attributes] + [False])
     tests = language.tests(table.rows[rules.pattern[chosen]])
-    chosen = chosen[has_gaps[vocabulary.attribute[tests]].any(axis=1)]
+    chosen = chosen[language.facts.has_gaps[vocabulary.attribute[tests]].any(axis=1)]
     if len(chosen):
         hopeful = language.on(replace(language.facts, attributes=_filled(vocabulary, np.unique(tests))))
         hopeful.vocabulary = Vocabulary(hopeful.facts)

@@ -63,4 +63,4 @@ def containers(pairing: Pairing) -> NDArray[np.int64]:
 
 
 def _where_placed(sheet: Sheet, numbers: Floats) -> Floats:
-    return np.where(np.isnan(sheet.bounds[:, 0]), np.nan, numbers)
+    return np.where(sheet.is_absent, np.nan, numbers)

@@ -55,8 +55,7 @@ class Pairing:
         """Return pairs among which are all that pass the tests, by bounding boxes alone but for `nearest`."""
         if counts := [test.amount for test in tests if test.name == "nearest"]:
             return self.nearest(int(min(counts)))[0]
-        is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
-        pairs = self.near_boxes(0 if is_in_contact else min(test.amount for test in tests if test.name == "within"))
+        pairs = self.near_boxes(reach_of(tests))
         pairs = mirrored(pairs) if self.is_own and not self.is_halved(tests) else pairs
         for test in tests:
             if test.name in ("contains", "covers", "equals"):
@@ -217,6 +216,12 @@ class Pairing:
             kept = metres <= reach[pairs[:, 0]] + _TIE
             self._nearest[count] = pairs[kept], metres[kept]
         return self._nearest[count]
+
+
+def reach_of(tests: Sequence[SpatialTest]) -> float:
+    """Return the most metres between two objects that pass the tests, none of which is `nearest`."""
+    is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
+    return 0 if is_in_contact else min(test.amount for test in tests if test.name == "within")
 
 
 def mirrored(pairs: Pairs) -> Pairs:

@@ -51,6 +51,10 @@ class Sheet:
     def bounds(self) -> Floats:
         return shapely.bounds(self.geometries)
 
+    @property
+    def is_absent(self) -> Mask:
+        return np.isnan(self.bounds[:, 0])
+
     @cached_property
     def dimensions(self) -> NDArray[np.int32]:
         return shapely.get_dimensions(self.geometries)

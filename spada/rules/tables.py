@@ -76,8 +76,7 @@ def scopes_of(language: Language, lefts: Rows, left: Indices, rights: Rows, righ
 
     It is the objects of the left key's concept that have a value of each attribute that a side tests on them.
     """
-    facts, vocabulary = language.facts, language.vocabulary
-    has_gaps = np.array([len(a.known) < len(facts.types[a.type]) for a in facts.attributes] + [False])
+    vocabulary, has_gaps = language.vocabulary, language.facts.has_gaps
 
     def required(rows: Rows) -> Rows:
         tests = language.tests(rows)[:, language.variables :]
