@@ -60,7 +60,6 @@ def listed_rows(contents: Contents) -> list[dict[str, Any]]:
 
 def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
     """Return a rule or a pattern with its words and literals. `number` is a rule's id, or a pattern's position."""
-    said = words(contents, row)
     kept = (
         "level",
         "count",
@@ -76,8 +75,7 @@ def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
     )
     return {
         "number": row.get("id") or row.get("number"),
-        **said._asdict(),
-        "logic": said.logic,
+        **words(contents, row)._asdict(),
         **{name: row.get(name) for name in kept},
     }
 

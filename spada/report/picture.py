@@ -27,7 +27,8 @@ SIZE = (8.0, 6.0)
 def draw_rule(axes: Axes, contents: Contents, matcher: Matcher, rule: int) -> None:
     facts, drawing = contents.facts, Drawing(contents)
     (row,) = contents.rule_rows([rule])
-    logic, types = contents.logic(row), list(facts.types.values())
+    said = wording.words(contents, row)
+    logic, types = said.logic, list(facts.types.values())
     statuses = matcher.outcomes(logic).statuses
     assert facts.reference is not None
     key = facts.types[facts.reference.type]
@@ -55,7 +56,6 @@ def draw_rule(axes: Axes, contents: Contents, matcher: Matcher, rule: int) -> No
     axes.set(xlim=(west, east), ylim=(south - 0.06 * (north - south), north), aspect="equal")
     axes.set_axis_off()
     _scale_bar(axes, drawing)
-    said = wording.words(contents, row)
     title = f"{textwrap.fill(said.sentence, 85)}\n{contents.noun.title()} {rule}: {said.figures}"
     title += f"\nNo finding: {row['reason']}" if row["reason"] else ""
     axes.set_title(title, fontsize=10, parse_math=False)  # A label may hold dollar signs.

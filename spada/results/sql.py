@@ -18,8 +18,8 @@ from spada.results.wording import words
 def as_sql(contents: Contents, id: int, *, counts: bool = False) -> str:
     """Return a query for the objects that the antecedent or the description matches or, if asked, for the counts."""
     (row,) = contents.rule_rows([id])
-    logic, writer = contents.logic(row), _Writer(contents)
     is_subgroup, said = contents.noun == "subgroup", words(contents, row)
+    logic, writer = said.logic, _Writer(contents)
     covered = writer.select(logic, logic.antecedent)
     whole = writer.select(
         *((logic.partner, logic.partner.antecedent) if logic.partner else (logic, logic.antecedent + logic.consequent))
