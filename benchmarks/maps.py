@@ -1,6 +1,10 @@
 """Made-up layers of any size, in the metres of EPSG:3067."""
 
+from pathlib import Path
+
+import geopandas
 import numpy as np
+import scipy.ndimage
 import shapely
 
 CORNER = np.array([350_000, 6_650_000])
@@ -33,3 +37,29 @@ def lines(count: int, zones: int, seed: int = 1) -> np.ndarray:
 
 def blobs(count: int, zones: int, seed: int = 2) -> np.ndarray:
     return shapely.buffer(points(count, zones, seed), np.random.default_rng(seed).uniform(20, 400, count))
+
+
+def squares(count: int) -> np.ndarray:
+    x, y = 300 * np.array(np.divmod(np.arange(count), round(count**0.5))) + CORNER[:, None]
+    return shapely.box(x, y, x + 300, y + 300)
+
+
+def write_census(shapes: np.ndarray, folder: Path, seed: int = 0) -> str:
+    """Write zones.gpkg, and return a study of it that lacks only its task.
+
+    There are eight smooth attributes, of which two are linked. Neither ids nor rows are in any spatial order.
+    """
+    chance, cells = np.random.default_rng(seed), round(len(shapes) ** 0.5) + 2
+    shapes = chance.permutation(shapes)
+    x, y = ((shapely.get_coordinates(shapely.centroid(shapes)) - CORNER) // 300).astype(int).T
+    fields = scipy.ndimage.gaussian_filter(chance.normal(size=(8, cells, cells)), (0, 1.5, 1.5))[:, x, y]
+    fields += chance.normal(0, fields.std() / 4, fields.shape)
+    fields[1] = fields[0] + fields[1] / 2
+    columns = {f"a{n}": field.round(5) for n, field in enumerate(fields)}
+    places = {"region": [f"r{n}" for n in 2 * (2 * x // cells) + 2 * y // cells]}
+    places["district"] = [f"d{n}" for n in 4 * (4 * x // cells) + 4 * y // cells]
+    places["ward"] = [f"w{n}" for n in 8 * (8 * x // cells) + 8 * y // cells]
+    codes = [f"z{n:07}" for n in chance.permutation(len(shapes))]
+    geopandas.GeoDataFrame({"code": codes} | places | columns, geometry=shapes, crs=3067).to_file(folder / "zones.gpkg")
+    lines = ['layer zone from "zones.gpkg" id code', "relation adjacent_to(zone, zone) = adjacent"]
+    return "\n".join([*lines, *(f"attribute {name}(zone) = {name} in 3 quantiles" for name in columns), ""])

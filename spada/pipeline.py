@@ -14,6 +14,7 @@ from typing import Any
 
 from spada.background.prover import Prover
 from spada.background.session import Session
+from spada.cache import Cache
 from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.engines.recount import Recount
@@ -90,7 +91,9 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
     started, say = time.perf_counter(), settings.progress or (lambda line: None)
     with Threads(settings.jobs) as threads, Databases() as databases:
         study = replace(study, databases=databases)
-        prepared = prepare_study(study, faults, session, threads, trust=settings.trust, all_facts=settings.all_facts)
+        prepared = prepare_study(
+            study, faults, session, threads, Cache.usual(), trust=settings.trust, all_facts=settings.all_facts
+        )
         facts, task = prepared.facts, study.task
         if task is None:
             hint = f"Add a line such as: mine rules about {next(iter(facts.types))}"

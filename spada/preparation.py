@@ -14,6 +14,7 @@ from spada.audit import Entry
 from spada.background.answers import add_background, refuse_built_in_names
 from spada.background.files import Background, RuleFile
 from spada.background.session import Session
+from spada.cache import Cache
 from spada.errors import Fault, Faults, SpadaError, counted, nearest
 from spada.facts import review
 from spada.facts.extract import Extraction, extract
@@ -64,11 +65,11 @@ def prepare(path: Path, session: Session, *, trust: bool, all_facts: bool = True
     faults = Faults()
     with Threads() as threads, Databases() as databases:
         study = replace(read_study(path, faults), databases=databases)
-        return prepare_study(study, faults, session, threads, trust=trust, all_facts=all_facts)
+        return prepare_study(study, faults, session, threads, Cache.usual(), trust=trust, all_facts=all_facts)
 
 
 def prepare_study(
-    study: Study, faults: Faults, session: Session, threads: Threads, *, trust: bool, all_facts: bool
+    study: Study, faults: Faults, session: Session, threads: Threads, cache: Cache, *, trust: bool, all_facts: bool
 ) -> Prepared:
     """Read everything that the study names, or raise a SpadaError that lists every fault found, and those given.
 
@@ -80,7 +81,7 @@ def prepare_study(
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
     extraction = extract(study, faults, threads, memory)
-    background = Background(study, session, faults, trust=trust)
+    background = Background(study, session, faults, cache, trust=trust)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
     # A relation of the rule files must be checked against all of its parent.

@@ -67,6 +67,15 @@ class Folder:
         return str(caught.value).replace(f"{self.path}/", "")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def no_cache(tmp_path_factory):
+    """The tests leave the user's own cache alone. Those of the cache name a folder of their own."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPADA_CACHE", "off")
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
+
+
 @pytest.fixture
 def folder(tmp_path):
     return Folder(tmp_path)

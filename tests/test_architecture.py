@@ -4,7 +4,7 @@ import ast
 
 from conftest import ROOT
 
-ORDER = ["errors", "audit", "memory", "resources", "text", "kernels", "study", "geometry", "sources", "facts"]
+ORDER = ["errors", "audit", "memory", "resources", "text", "kernels", "cache", "study", "geometry", "sources", "facts"]
 ORDER += ["background", "patterns", "engines", "rules", "findings", "deviations", "preparation", "outputs", "results"]
 ORDER += ["report", "result", "baskets", "events", "histories", "mining", "pipeline", "flat", "shell", "starter", "cli"]
 

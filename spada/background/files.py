@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spada.background.session import Session
+from spada.cache import Cache
 from spada.errors import Fault, Faults, Place, SpadaError, nearest
 from spada.facts.terms import Term, atom
 from spada.sources.access import refuse_remote
@@ -36,8 +37,8 @@ class Background:
     `is_whole` says that every clause could be read.
     """
 
-    def __init__(self, study: Study, session: Session, faults: Faults, *, trust: bool) -> None:
-        self.session, self.faults, self.trust = session, faults, trust
+    def __init__(self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool) -> None:
+        self.session, self.faults, self.cache, self.trust = session, faults, cache, trust
         self.files: dict[str, RuleFile] = {}
         self._folder = study.path.parent.resolve()
         self._megabytes = study.limits.megabytes
