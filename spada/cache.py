@@ -14,7 +14,7 @@ import secrets
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ import numpy as np
 import platformdirs
 from numpy.typing import NDArray
 
-from spada.resources import PROLOG
+from spada.resources import fingerprint
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -49,18 +49,11 @@ def digest(*parts: object) -> bytes:
     return hash.digest()
 
 
-@cache
-def _program() -> bytes:
-    """A version number would miss an edit to the code."""
-    sources = [*Path(__file__).parent.rglob("*.py"), *PROLOG.rglob("*.pl")]
-    return digest(np.__version__, *(path.read_bytes() for path in sorted(sources)))
-
-
 class Cache:
     """With no folder, it keeps nothing. `hits` counts the entries that were used."""
 
     def __init__(self, folder: Path | None = None) -> None:
-        self.folder, self.hits = folder, 0
+        self.folder, self.hits, self._untrimmed = folder, 0, MOST_BYTES
 
     @classmethod
     def usual(cls) -> Cache:
@@ -96,11 +89,14 @@ class Cache:
         with suppress(OSError):
             path = self._path(key)
             _write(path, self._signature(path, content.getbuffer()), content.getbuffer())
-            self._trim(path.parent)
+            self._untrimmed += content.tell()
+            if self._untrimmed > MOST_BYTES // 100:
+                self._untrimmed = 0
+                self._trim(path.parent)
 
     def _path(self, key: bytes) -> Path:
         assert self.folder is not None
-        return self.folder / f"{digest(_program(), key).hex()}{_SUFFIX}"
+        return self.folder / f"{digest(fingerprint(), np.__version__, key).hex()}{_SUFFIX}"
 
     def _signature(self, path: Path, content: bytes | memoryview) -> bytes:
         signer = hmac.new(self._secret, path.name.encode(), "sha256")

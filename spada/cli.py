@@ -37,6 +37,8 @@ def run() -> NoReturn:
 
 def main(arguments: Sequence[str]) -> int:
     options = _parser().parse_args(arguments)
+    if getattr(options, "no_cache", False):
+        os.environ["SPADA_CACHE"] = "off"  # The shell's `make.` runs in a process of its own.
     try:
         return options.command(options) or 0
     except SpadaError as error:
@@ -61,12 +63,14 @@ def _parser() -> argparse.ArgumentParser:
         if study:
             sub.add_argument("study", type=Path, metavar=study)
             sub.add_argument("--trust", action="store_true", help="run the rule files outside the sandbox")
+            sub.add_argument("--no-cache", action="store_true", help="reuse and keep no geometry and no answers")
         return sub
 
     mine = command(_mine, "mine", "find a study's patterns, rules or subgroups")
     mine.add_argument("--out", type=Path, metavar="DIR", help="the result folder (default: STUDY's name + -results)")
     mine.add_argument("--engine", choices=("bitset", "prolog"), default="bitset", help="what counts the candidates")
     mine.add_argument("--jobs", type=_positive, metavar="N", help="threads to use (default: one for each core)")
+    mine.add_argument("--scheduler", metavar="ADDRESS", help="test pairs and count on this Dask cluster")
     mine.add_argument(
         "--report",
         action=argparse.BooleanOptionalAction,
@@ -128,6 +132,7 @@ def _mine(options: argparse.Namespace) -> None:
         trust=options.trust,
         all_facts=options.all_facts,
         progress=_tell,
+        scheduler=options.scheduler,
     )
     print(f"\n{result.inspect(width=_width())}\nThe results are in {out}. To question them: spada shell {out}")
     if (out / "report.html").exists():

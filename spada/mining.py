@@ -82,7 +82,7 @@ class Mining:
     def _patterns(self) -> Patterns:
         if not self.task.levels:
             self.task = choose_levels(
-                self.language, self.task, BitsetEngine(self.language, self._threads), self._threads
+                self.language, self.task, BitsetEngine(self.language, self._threads, self._positions), self._threads
             )
             self.prepared = replace(self.prepared, study=replace(self.prepared.study, task=self.task))
             self._start_afresh()  # A new language numbers its skeletons as a study with these lines would.

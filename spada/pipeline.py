@@ -15,12 +15,14 @@ from typing import Any
 from spada.background.prover import Prover
 from spada.background.session import Session
 from spada.cache import Cache
+from spada.cluster import connected
 from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.engines.recount import Recount
 from spada.errors import Faults, Place, SpadaError, counted, writing
 from spada.facts.recipes import sql_recipes
 from spada.kernels import Threads
+from spada.means import Means
 from spada.mining import Mining
 from spada.outputs.folder import write_run
 from spada.outputs.placement import check_destination
@@ -47,6 +49,8 @@ class Settings:
     trust: bool = False
     all_facts: bool = False
     progress: Callable[[str], None] | None = None
+    cache: bool = True
+    scheduler: Any = None
     recounts: bool = True
 
 
@@ -61,6 +65,8 @@ def mine(
     trust: bool = False,
     all_facts: bool = False,
     progress: Callable[[str], None] | None = None,
+    cache: bool = True,
+    scheduler: Any = None,
 ) -> Result:
     """Mine a study, and write a result folder if `out` names one.
 
@@ -69,18 +75,24 @@ def mine(
     `jobs` is the number of threads, by default one for each core. `trust` lifts the sandbox from the
     rule files. `all_facts` finds every pair of each geometric relation, and not only those that the run needs.
     `progress` is given a line for each step and each warning; without it, warnings go to Python's `warnings`.
+    Without `cache`, no geometry or answers are reused or kept. `scheduler` is the address of a Dask scheduler, or a
+    dask.distributed.Client, whose workers then test the pairs and count.
     Raises SpadaError if the study or one of its files cannot be used.
     """
     if engine not in ENGINES:
         raise ValueError(f"engine must be one of {ENGINES}, got {engine!r}")
     if jobs is not None and not jobs >= 1:
         raise ValueError(f"jobs must be 1 or more, got {jobs!r}")
+    if scheduler is not None and engine != "bitset":
+        raise SpadaError("a cluster can run only the bitset engine", hint="Leave out the scheduler or the engine.")
     if out is not None:
         check_destination(Path(out))
     with writing("the temporary files"), Session() as session:
         text, faults = textwrap.dedent(study) if isinstance(study, str) and "\n" in study else None, Faults()
         checked = replace(read_study(Path(study if text is None else "<study>"), faults, text), frames=data or {})
-        result = run_study(checked, faults, session, Settings(engine, jobs, trust, all_facts, progress))
+        result = run_study(
+            checked, faults, session, Settings(engine, jobs, trust, all_facts, progress, cache, scheduler)
+        )
     _ = result.run  # The inputs are hashed before they can change.
     if out is not None:
         result.save(out, report=report)
@@ -89,11 +101,10 @@ def mine(
 
 def run_study(study: model.Study, faults: Faults, session: Session, settings: Settings) -> Result:
     started, say = time.perf_counter(), settings.progress or (lambda line: None)
-    with Threads(settings.jobs) as threads, Databases() as databases:
+    with Threads(settings.jobs) as threads, Databases() as databases, connected(settings.scheduler) as cluster:
+        means = Means(threads, Cache.usual() if settings.cache else Cache(), cluster)
         study = replace(study, databases=databases)
-        prepared = prepare_study(
-            study, faults, session, threads, Cache.usual(), trust=settings.trust, all_facts=settings.all_facts
-        )
+        prepared = prepare_study(study, faults, session, means, trust=settings.trust, all_facts=settings.all_facts)
         facts, task = prepared.facts, study.task
         if task is None:
             hint = f"Add a line such as: mine rules about {next(iter(facts.types))}"
@@ -109,7 +120,7 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
 
         def make_engine(language: Language) -> Engine:
             if settings.engine == "bitset":
-                return BitsetEngine(language, threads)
+                return BitsetEngine(language, threads, prepared.extraction.maps.positions, cluster)
             return PrologEngine(language, Prover(session, language.facts, jobs=threads.jobs))
 
         sequence_rules = None
@@ -130,6 +141,8 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         recipes = sql_recipes(run.prepared.extraction.maps, run.prepared.facts, run.prepared.extraction.estimates)
     how = {
         "engine": settings.engine,
+        "cache_entries_used": means.cache.hits,
+        "cluster_threads": cluster and cluster.jobs,
         "trusted": settings.trust,
         "swi_prolog": session.version(),
         "recounted_objects": len(recount.objects) if recount else None,

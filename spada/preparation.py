@@ -22,6 +22,7 @@ from spada.facts.model import Facts, Reference
 from spada.facts.progressive import brought_up_to_date, completed, refined
 from spada.geometry.relations import is_among
 from spada.kernels import Threads
+from spada.means import Means
 from spada.memory import Memory
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
@@ -65,11 +66,11 @@ def prepare(path: Path, session: Session, *, trust: bool, all_facts: bool = True
     faults = Faults()
     with Threads() as threads, Databases() as databases:
         study = replace(read_study(path, faults), databases=databases)
-        return prepare_study(study, faults, session, threads, Cache.usual(), trust=trust, all_facts=all_facts)
+        return prepare_study(study, faults, session, Means(threads, Cache.usual()), trust=trust, all_facts=all_facts)
 
 
 def prepare_study(
-    study: Study, faults: Faults, session: Session, threads: Threads, cache: Cache, *, trust: bool, all_facts: bool
+    study: Study, faults: Faults, session: Session, means: Means, *, trust: bool, all_facts: bool
 ) -> Prepared:
     """Read everything that the study names, or raise a SpadaError that lists every fault found, and those given.
 
@@ -80,8 +81,8 @@ def prepare_study(
         if name not in named:
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
-    extraction = extract(study, faults, threads, memory)
-    background = Background(study, session, faults, cache, trust=trust)
+    extraction = extract(study, faults, means, memory)
+    background = Background(study, session, faults, means.cache, trust=trust)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
     # A relation of the rule files must be checked against all of its parent.

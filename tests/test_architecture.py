@@ -4,7 +4,21 @@ import ast
 
 from conftest import ROOT
 
-ORDER = ["errors", "audit", "memory", "resources", "text", "kernels", "cache", "study", "geometry", "sources", "facts"]
+ORDER = [
+    "errors",
+    "audit",
+    "memory",
+    "resources",
+    "text",
+    "kernels",
+    "cache",
+    "cluster",
+    "means",
+    "study",
+    "geometry",
+    "sources",
+    "facts",
+]
 ORDER += ["background", "patterns", "engines", "rules", "findings", "deviations", "preparation", "outputs", "results"]
 ORDER += ["report", "result", "baskets", "events", "histories", "mining", "pipeline", "flat", "shell", "starter", "cli"]
 

@@ -8,7 +8,7 @@ import pytest
 from worlds import random_world, write_world
 
 import spada
-from spada.engines import bitset
+from spada.engines import bitset, blocks
 from spada.patterns import refinement
 
 
@@ -46,10 +46,18 @@ def test_engine_equals_brute_force(engine, seed, tmp_path):
 
 @pytest.mark.parametrize("seed", range(10))
 def test_listing_in_small_batches_equals_brute_force(seed, tmp_path, monkeypatch):
-    monkeypatch.setattr(bitset, "SMALL_BATCH", 0)
-    monkeypatch.setattr(bitset, "PROBES_PER_MATCH", 1e-9)
+    monkeypatch.setattr(blocks, "SMALL_BATCH", 0)
+    monkeypatch.setattr(blocks, "PROBES_PER_MATCH", 1e-9)
     monkeypatch.setattr(refinement, "BATCH", 7)
-    monkeypatch.setattr(bitset, "probe", None)
+    monkeypatch.setattr(blocks, "probe", None)
+    check(seed, tmp_path)
+
+
+@pytest.mark.parametrize("seed", range(0, 36, 3))
+def test_small_blocks_with_their_surroundings_equal_brute_force(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(bitset, "BLOCK_OBJECTS", 3)
+    monkeypatch.setattr(bitset, "MOST_COPIES", 1000)
+    monkeypatch.setattr(blocks, "SMALL_BATCH", 64 * (seed % 2))
     check(seed, tmp_path)
 
 

@@ -12,7 +12,7 @@ import spada
 from benchmarks import calibration, worlds
 from benchmarks.common import real_study
 from benchmarks.worlds import Kind, write_world
-from spada.rules import sets
+from spada import memory
 
 SIDE = 30
 KEY = "is_a(X, zone), "
@@ -220,7 +220,7 @@ def test_verdicts_do_not_depend_on_row_order_or_memory(tmp_path, monkeypatch):
     first = spada.mine(study, progress=quiet).rules
     for name in ("zones.fgb", "roads.fgb"):
         geopandas.read_file(tmp_path / name).sample(frac=1, random_state=0).to_file(tmp_path / name, SPATIAL_INDEX="NO")
-    monkeypatch.setattr(sets, "MEMORY_BYTES", 100_000)
+    monkeypatch.setattr(memory, "MOST_SPARE_BYTES", 100_000)
     pd.testing.assert_frame_equal(spada.mine(study, progress=quiet, jobs=1).rules, first, check_exact=True)
     assert first.finding.any()
 

@@ -77,7 +77,7 @@ def test_inflation_gives_the_t_test_of_a_smaller_sample(inflation):
 
 def near_matrices(pyramid, size):
     """Who is near whom at each scale, spelt out."""
-    clusters = np.arange(size)
+    clusters = pyramid.places
     yield np.eye(size)
     for _ in pyramid.counted:
         adjacent = np.eye(len(pyramid.parents) + 1, dtype=bool)
@@ -96,7 +96,7 @@ def test_products_over_clusters_equal_sums_over_all_pairs():
     values = (masks[fields[:, 0]] & masks[fields[:, 1]]) * (masks[fields[:, 2]] - means[:, None])
     matrices = list(near_matrices(pyramid, 300))
     expected = np.array([np.einsum("fi,ij,fj->f", values, near, values) for near in matrices]).T
-    assert neighbourhood.near_products(pyramid, 300, pack(masks), fields, means) == pytest.approx(expected, abs=0.02)
+    assert neighbourhood.near_products(pyramid, pack(masks), fields, means) == pytest.approx(expected, abs=0.02)
     assert (np.diff(np.array(matrices, int), axis=0) >= 0).all(), "the strata must be nested"
 
 
@@ -112,9 +112,7 @@ def test_inflation_is_close_to_that_of_one_stratum_for_each_distance(smoothness)
         means = np.array([0, *masks[1:].mean(axis=1)])
         pairs, left, right = (np.bincount(distances, np.outer(x, x).ravel()) for x in masks - means[:, None])
         slow = (left * right / pairs).sum() / (left[0] * right[0] / pairs[0])
-        sums = neighbourhood.near_products(
-            pyramid, side**2, pack(masks), np.array([[0, 0, n] for n in range(3)]), means
-        )
+        sums = neighbourhood.near_products(pyramid, pack(masks), np.array([[0, 0, n] for n in range(3)]), means)
         strata = np.diff(np.column_stack([sums, [side**4, 0, 0]]), axis=1, prepend=0)
         (fast,) = significance._ratios(strata, np.arange(3)[:, None])
         ratios.append((1 + significance._COARSENESS * (fast - 1)) / slow)

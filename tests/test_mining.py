@@ -12,7 +12,7 @@ from worlds import random_world, write_world
 
 import spada
 from spada.background.session import Session
-from spada.engines import bitset, recount
+from spada.engines import bitset, blocks, recount
 from spada.kernels import Threads
 from spada.patterns.language import Language
 from spada.patterns.search import search
@@ -147,17 +147,21 @@ def test_blocks_beyond_the_memory_budget_count_as_probing_does(monkeypatch):
             engine = bitset.BitsetEngine(language, threads)
             return [(engine.count(batch).tolist(), engine.cover(batch).tolist()) for batch in batches]
 
-        monkeypatch.setattr(bitset, "SMALL_BATCH", 10**9)
+        monkeypatch.setattr(blocks, "SMALL_BATCH", 10**9)
         probed = answers()
         for name, value in {"SMALL_BATCH": 0, "PROBES_PER_MATCH": 1e-9, "WORDS_PER_ROOT": 10**6}.items():
-            monkeypatch.setattr(bitset, name, value)
-        for name, value in {"BLOCK_BYTES": 1, "MEMORY_BYTES": 50_000, "probe": None}.items():
-            monkeypatch.setattr(bitset, name, value)
+            monkeypatch.setattr(blocks, name, value)
+        for name, value in {"STRIP_BYTES": 1, "probe": None}.items():
+            monkeypatch.setattr(blocks, name, value)
+        language.memory.spare_bytes = 50_000
+        assert answers() == probed
+        monkeypatch.setattr(bitset, "BLOCK_OBJECTS", 100)
+        monkeypatch.setattr(bitset, "MOST_COPIES", 1000)
         assert answers() == probed
 
 
 def test_dense_relation_is_counted_without_listing_its_matches(folder, monkeypatch):
-    monkeypatch.setattr(bitset, "fill_bitsets", None)  # A chain of four has 8,000,000,000 matches.
+    monkeypatch.setattr(blocks, "fill_bitsets", None)  # A chain of four has 8,000,000,000 matches.
     study = flat("abc", "level 1 support 5% confidence 99%\nmax variables 4\nrelation reach(zone, zone)")
     classes = "".join(f"{a}(Z, V) :- V is Z // {3**n} mod 3.\n" for n, a in enumerate("abc"))
     result = folder.mine(study, zones(300) + classes + "reach(X, Y) :- is_a(Y, zone), X \\== Y.")

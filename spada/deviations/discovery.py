@@ -12,8 +12,9 @@ from spada.deviations.associations import best_pairs
 from spada.deviations.model import Subgroups, Target
 from spada.deviations.quality import Scorer
 from spada.deviations.search import BeamSearch, TopSearch
+from spada.facts.model import Positions
 from spada.facts.provenance import Provenance
-from spada.findings.significance import Autocorrelation, Positions
+from spada.findings.significance import Autocorrelation
 from spada.findings.verdicts import Verdicts
 from spada.kernels import Threads
 from spada.patterns.language import Engine, Language

@@ -1,163 +1,137 @@
-"""The default engine: chooses, for each batch, between listing matches and probing for them."""
+"""The default engine. It asks each block of objects, and adds their counts or unites their covers."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from spada.cluster import Cluster
+from spada.engines.bits import unite
+from spada.engines.blocks import Block, Query
 from spada.engines.graph import Graph, Int32s, Int64s, Plan
-from spada.engines.listing import Block, count_block, fill_bitsets, walk_matches
-from spada.engines.probing import probe
+from spada.facts.model import Positions
 from spada.kernels import Threads
 from spada.patterns.language import Bitsets, Language
-from spada.patterns.rows import SHIFT, TEST, Rows
+from spada.patterns.rows import Rows
+from spada.patterns.vocabulary import REFERENCE
 
-MEMORY_BYTES = 400_000_000  # For the bitsets of one skeleton. Beyond it, each batch makes them again.
-BLOCK_BYTES = 600_000  # A block's bitsets should stay in a core's own cache.
-WORDS_PER_ROOT = 8  # With more than this in the list, probing is faster.
-SMALL_BATCH = 64  # One pass of probing, which never costs more than listing.
-# Listing one match costs about as much as probing takes for this many objects or pairs.
-PROBES_PER_MATCH = 4
+BLOCK_OBJECTS = 16_000  # So many, with their surroundings, stay in a core's cache.
+CLUSTER_BLOCK_OBJECTS = 64_000  # So many are worth a message.
+MOST_COPIES = 3  # Where relations reach far, small blocks would each hold most of the graph.
+_COVER_BYTES = 50_000_000
 
 
-@dataclass
-class _Listing:
-    """The roots in their lanes, each tile's depth, and the bitsets if they fit in memory."""
+class _Division(NamedTuple):
+    """The blocks of one type, or the cluster's handles on them, and the objects that each answers for."""
 
-    key: tuple[int, int, bool]
-    lanes: Int64s
-    sizes: Int64s
-    depths: Int64s
-    slots: Int32s
-    blocks: list[Block] | None = None
+    blocks: list[Any]
+    objects: list[Int32s]
 
 
 class BitsetEngine:
-    def __init__(self, language: Language, threads: Threads) -> None:
-        self._language, self._threads = language, threads
+    """Without `positions`, a block is a run of objects in their own order. With a `cluster`, the blocks are there."""
+
+    def __init__(
+        self,
+        language: Language,
+        threads: Threads,
+        positions: Positions = lambda type: None,
+        cluster: Cluster | None = None,
+    ) -> None:
+        self._language, self._threads, self._positions, self._cluster = language, threads, positions, cluster
         self._graph = Graph.of(language.vocabulary)
         self._plans: dict[int, Plan] = {}
-        self._listing: _Listing | None = None
+        self._divisions: dict[int, _Division] = {}
 
     def count(self, rows: Rows, parents: Rows | None = None, minimum: int | None = None) -> Int64s:
-        return self._match(rows, np.zeros((0, 0), np.uint64))
+        return sum(self._ask(rows, wants_covers=False), np.zeros(len(rows), np.int64))
 
     def cover(self, rows: Rows) -> Bitsets:
-        objects = len(self._language.key_type(rows))
-        covers = np.zeros((len(rows), -(-objects // 64)), np.uint64)
-        self._match(rows, covers)
+        objects = self._division(rows).objects
+        if len(objects) == 1:
+            return next(self._ask(rows, wants_covers=True))
+        covers = np.empty((len(rows), -(-len(self._language.key_type(rows)) // 64)), np.uint64)
+        step = 64 * max(4, _COVER_BYTES // (512 * covers.shape[1]))
+        lanes = np.concatenate([np.pad(own, (0, -len(own) % 64), constant_values=-1) for own in objects])
+        for first in range(0, len(rows), step):
+            parts = np.hstack(list(self._ask(rows[first : first + step], wants_covers=True)))
+            groups = [(parts[n : n + 64], lanes, covers[first + n :][:64]) for n in range(0, len(parts), 64)]
+            self._threads.map(lambda group: unite(*group), groups)
         return covers
 
     def first_matches(self, row: Rows) -> Int64s:
         """Return the objects of one pattern's first match at each reference object, or -1 for none."""
-        language, plan = self._language, self._plan(int(row[0, 0]))
-        roots = language.domain(row) + plan.spans[0, 0]
-        matches = np.full((len(roots), len(plan.variables)), -1)
-        shape = (language.variables, len(language.vocabulary))
-        probe(self._graph, plan, roots, row, *shape, np.zeros(1, np.int64), np.zeros((0, 0), np.uint64), matches)
-        return np.where(matches < 0, -1, matches - plan.spans[:, 0])[:, np.argsort(plan.variables)]
+        query, blocks = self._query(row, wants_covers=False), self._division(row).blocks
+        matches = np.full((len(self._language.key_type(row)), len(query.plan.variables)), -1)
+        for found in self._threads.map(lambda block: block.first_matches(query), blocks):
+            matches[found[:, 0]] = found
+        return matches[self._language.domain(row)]
 
-    def _plan(self, skeleton: int) -> Plan:
-        if skeleton not in self._plans:
-            self._plans[skeleton] = Plan.of(self._language, self._language.skeletons[skeleton])
-        return self._plans[skeleton]
+    def _ask(self, rows: Rows, *, wants_covers: bool) -> Iterator[NDArray[Any]]:
+        query, blocks = self._query(rows, wants_covers=wants_covers), self._division(rows).blocks
+        if self._cluster:
+            return self._cluster.ask(Block.answer, blocks, query)
+        if len(blocks) == 1:
+            return iter([blocks[0].answer(query, self._threads)])
+        return self._threads.stream(lambda block: block.answer(query), blocks)
 
-    def _match(self, rows: Rows, covers: Bitsets) -> Int64s:
+    def _query(self, rows: Rows, *, wants_covers: bool) -> Query:
         language, skeleton = self._language, int(rows[0, 0])
-        rows = np.ascontiguousarray(rows)
-        plan = self._plan(skeleton)
-        roots = language.domain(rows) + plan.spans[0, 0]
-        counts = np.zeros(len(rows), np.int64)
-        key = (skeleton, len(roots), bool(len(covers)))
-        if self._listing is None or self._listing.key != key:
-            self._listing = self._list(key, plan, roots, len(rows))
-        if (listing := self._listing) is None:
+        if skeleton not in self._plans:
+            self._plans[skeleton] = Plan.of(language, language.skeletons[skeleton])
+        is_tested = np.ones((language.variables, len(language.vocabulary)), bool)
+        is_tested[:, language.vocabulary.bare] = False
+        is_reference = bool((rows[:, 1] == REFERENCE).all())
+        return Query(skeleton, self._plans[skeleton], np.ascontiguousarray(rows), is_tested, is_reference, wants_covers)
 
-            def probe_part(part: slice) -> None:
-                part = slice(64 * part.start, 64 * part.stop)
-                shape = (language.variables, len(language.vocabulary))
-                probe(
-                    self._graph, plan, roots, rows[part], *shape, counts[part], covers[part], np.zeros((0, 0), np.int64)
-                )
+    def _division(self, rows: Rows) -> _Division:
+        type = self._language.skeletons[rows[0, 0]].types[0]
+        if type not in self._divisions:
+            self._divisions[type] = self._divide(type)
+        return self._divisions[type]
 
-            self._threads.over(-(-len(rows) // 64), probe_part, grain=1 + 50_000 // self._probe_cost(plan))
-            return counts
+    def _divide(self, type: int) -> _Division:
+        graph, vocabulary, cluster = self._graph, self._language.vocabulary, self._cluster
+        size, first, steps = len(vocabulary.types[type]), vocabulary.offsets[type], self._language.variables - 1
+        jobs, most = (cluster.jobs, CLUSTER_BLOCK_OBJECTS) if cluster else (self._threads.jobs, BLOCK_OBJECTS)
+        fewest = min(jobs, size) if cluster else 1
+        count = min(size, jobs * -(-size // (jobs * most))) if size > most else fewest
+        points = self._positions(vocabulary.types[type].name) if count > 1 else None
+        while count > fewest:
+            sample = graph.surroundings(first + next(spatial_blocks(points, np.arange(size), count)), steps)
+            if count * graph.weight(sample) <= MOST_COPIES * graph.weight():
+                break
+            count = max(count // 4, fewest)
+        objects = [own.astype(np.int32) for own in spatial_blocks(points, np.arange(size), count)]
+        is_reference = np.zeros(size, bool)
+        is_reference[vocabulary.reference.objects if type == vocabulary.key_type else []] = True
+        room = self._language.memory.spare_bytes * (jobs if cluster else 1) // count
 
-        def count_part(blocks: list[Block], part: slice) -> None:
-            for block in blocks:
-                count_block(rows[part], listing.slots, *block, counts[part], covers[part])
+        def block(own: Int32s) -> Block:
+            members = graph.surroundings(first + own, steps) if count > 1 else np.arange(vocabulary.offsets[-1])
+            roots = np.searchsorted(members, first + own)
+            return Block(graph.among(members), members, roots, is_reference[own], room)
 
-        self._give_slots(listing, rows)
-        for blocks in self._waves(listing, plan):
-            grain = 2_000_000 // (100 + int(listing.depths.sum()))
-            self._threads.over(len(rows), partial(count_part, blocks), grain=grain)
-        return counts
+        blocks = self._threads.stream(block, objects) if count > 1 else map(block, objects)
+        return _Division(cluster.keep(blocks) if cluster else list(blocks), objects)
 
-    def _probe_cost(self, plan: Plan) -> int:
-        """Return the number of objects and pairs that one pass of probing reads."""
-        links, starts = plan.joins[:, :, 1], self._graph.starts
-        links = links[links >= 0]
-        return int(4 * np.diff(plan.spans).sum() + (starts[links, -1] - starts[links, 0]).sum() // 4)
 
-    def _list(self, key: tuple[int, int, bool], plan: Plan, roots: Int64s, batch: int) -> _Listing | None:
-        """Lay out the skeleton's matches, unless probing the batch would cost less."""
-        if batch <= SMALL_BATCH:
-            return None
-        most = int(min(batch / 64 * self._probe_cost(plan) / PROBES_PER_MATCH, 64 * WORDS_PER_ROOT * len(roots)))
-        sizes = walk_matches(self._graph, plan, roots, np.zeros((0, 0), np.int32), most)
-        if not len(sizes):
-            return None
-        if key[2]:  # A cover needs each object in its own lane.
-            places, width = roots - plan.spans[0, 0], int(np.diff(plan.spans[0])[0])
-        else:  # Objects with equally many matches fill a tile best.
-            places, width = np.argsort(np.argsort(sizes, kind="stable")), len(roots)
-        lanes, lane_sizes = np.full(-(-width // 64) * 64, -1, np.int64), np.zeros(-(-width // 64) * 64, np.int64)
-        lanes[places], lane_sizes[places] = roots, sizes
-        depths = lane_sizes.reshape(-1, 64).max(axis=1)
-        if depths.sum() > WORDS_PER_ROOT * (len(roots) + 64):
-            return None
-        slots = np.zeros((self._language.variables, len(self._language.vocabulary)), np.int32)
-        return _Listing(key, lanes, lane_sizes, depths, slots)
+def spatial_blocks(points: NDArray[np.float64] | None, objects: Int64s, count: int) -> Iterator[Int64s]:
+    """Cut the objects into equal blocks, each time across the longest side of the box around them.
 
-    def _give_slots(self, listing: _Listing, rows: Rows) -> None:
-        """Number the tests that the rows use. A new one means that the bitsets must be made again."""
-        language = self._language
-        needed = np.zeros((language.variables + 1, len(language.vocabulary) + 1), bool)  # -1 lands in the margin.
-        needed[np.arange(language.variables), language.concepts(rows)] = True
-        items = language.items(rows)
-        needed[items >> SHIFT, np.minimum(items & TEST, len(language.vocabulary))] = True
-        needed[:, language.vocabulary.bare] = False
-        needed = needed[:-1, :-1]
-        if (needed & (listing.slots == 0)).any():
-            needed |= listing.slots > 0
-            listing.slots[needed] = np.arange(needed.sum()) + 1
-            listing.blocks = None
-
-    def _waves(self, listing: _Listing, plan: Plan) -> Iterator[list[Block]]:
-        """Yield the blocks, as many at a time as fit in memory."""
-        if listing.blocks is not None:
-            yield listing.blocks
-            return
-        word_bytes = 8 * (int(listing.slots.max()) + 1)
-        before = (np.cumsum(listing.depths) - listing.depths) * word_bytes
-        # However many tests there are, a block needs enough words to be worth a candidate's set-up.
-        firsts = np.flatnonzero(np.diff(before // max(BLOCK_BYTES, 256 * word_bytes), prepend=-1))
-        spans = np.column_stack([firsts, [*firsts[1:], len(before)]])
-        waves = np.split(spans, np.flatnonzero(np.diff(before[firsts] // MEMORY_BYTES)) + 1)
-
-        def build(span: Int64s) -> Block:
-            lanes = slice(64 * span[0], 64 * span[1])
-            matches = np.empty((listing.sizes[lanes].sum(), len(plan.variables)), np.int32)
-            sizes = walk_matches(self._graph, plan, listing.lanes[lanes], matches, len(matches))
-            starts = np.cumsum([0, *listing.depths[span[0] : span[1]]]).astype(np.uint64)
-            return Block(int(span[0]), starts, fill_bitsets(self._graph, plan, matches, sizes, starts, listing.slots))
-
-        for wave in waves:
-            blocks = self._threads.map(build, wave)
-            if len(waves) == 1:
-                listing.blocks = blocks
-            yield blocks
-            del blocks
+    >>> points = np.array([[0.0, 9], [1, 0], [0, 8], [0, 1]])
+    >>> [block.tolist() for block in spatial_blocks(points, np.arange(4), 2)]
+    [[1, 3], [0, 2]]
+    """
+    if count == 1:
+        yield np.sort(objects)
+        return
+    cut = len(objects) * (count // 2) // count
+    if points is not None:
+        axis = np.ptp(np.nan_to_num(points[objects[:: 1 + len(objects) // 1000]]), axis=0).argmax()
+        objects = objects[np.argpartition(points[objects, axis], cut)]
+    yield from spatial_blocks(points, objects[:cut], count // 2)
+    yield from spatial_blocks(points, objects[cut:], count - count // 2)

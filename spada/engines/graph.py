@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.facts.model import Facts, distinct_pairs
-from spada.kernels import inlined
+from spada.kernels import inlined, kernel
 from spada.patterns.language import Language
 from spada.patterns.skeletons import Skeleton
 from spada.patterns.vocabulary import Vocabulary
@@ -42,6 +42,60 @@ class Graph(NamedTuple):
                 neighbours.append(pairs[:, 1])
                 stored += len(pairs)
         return cls(starts, np.concatenate(neighbours), *vocabulary.passes())
+
+    def weight(self, objects: Int64s | slice = slice(None)) -> int:
+        """Return how many numbers it takes to hold the objects' links and tests."""
+        runs = [*self.starts, self.test_starts]
+        return int(sum((run[1:][objects] - run[:-1][objects] + 2).sum() for run in runs))
+
+    def surroundings(self, roots: Int64s, steps: int) -> Int64s:
+        """Return, in order, the objects that are at most so many links from a root."""
+        return np.sort(_reached(self.starts, self.neighbours, roots.astype(np.int64), steps))
+
+    def among(self, members: Int64s) -> Graph:
+        """Return the graph of some sorted objects alone, numbered in their order."""
+        if len(members) == len(self.test_starts) - 1:
+            return self
+        places = np.zeros(len(self.test_starts) - 1, np.int32)
+        places[members] = np.arange(len(members)) + 1
+        starts, tests = _runs(self.test_starts[None], self.tests, members, places[:0])
+        return Graph(*_runs(self.starts, self.neighbours, members, places), starts[0], tests)
+
+
+@kernel
+def _reached(starts: Int64s, neighbours: Int32s, roots: Int64s, steps: int) -> Int64s:
+    is_reached, queue = np.zeros(starts.shape[1], np.bool_), np.empty(starts.shape[1], np.int64)
+    for n, root in enumerate(roots):
+        is_reached[root], queue[n] = True, root
+    done, size = 0, len(roots)
+    for _ in range(steps):
+        frontier, done = queue[done:size], size
+        for object in frontier:
+            for link in range(len(starts)):
+                for other in neighbours[starts[link, object] : starts[link, object + 1]]:
+                    if not is_reached[other]:
+                        is_reached[other], queue[size] = True, other
+                        size += 1
+    return queue[:size]
+
+
+@kernel
+def _runs(starts: Int64s, entries: Int32s, members: Int64s, places: Int32s) -> tuple[Int64s, Int32s]:
+    """Return the members' runs of entries. Given `places`, an entry becomes its place less 1, or goes if that is 0."""
+    size = 0
+    for row in starts:
+        for object in members:
+            size += row[object + 1] - row[object]
+    kept_starts, kept = np.empty((len(starts), len(members) + 1), np.int64), np.empty(size, np.int32)
+    size = 0
+    for link in range(len(starts)):
+        kept_starts[link, 0] = size
+        for n, object in enumerate(members):
+            for position in range(starts[link, object], starts[link, object + 1]):
+                kept[size] = places[entries[position]] - 1 if len(places) else entries[position]
+                size += kept[size] >= 0
+            kept_starts[link, n + 1] = size
+    return kept_starts, kept[:size]
 
 
 def links_of(facts: Facts) -> Int64s:

@@ -18,7 +18,7 @@ from spada.patterns.language import Bitsets
 from spada.patterns.rows import SHIFT, TEST, Rows
 
 
-class Block(NamedTuple):
+class Strip(NamedTuple):
     """Tile `first_tile + t` has the words from starts[t] up to starts[t + 1]. Bitset 0 marks all matches."""
 
     first_tile: int
@@ -67,10 +67,24 @@ def walk_matches(graph: Graph, plan: Plan, roots: Int64s, matches: Int32s, most:
 
 
 @kernel
+def give_slots(rows: Rows, is_tested: NDArray[np.bool_], slots: Int32s) -> bool:
+    """Number the tests that the rows use, after those that have a slot. Say whether any was new."""
+    variables, before = len(slots), slots.max()
+    last = before
+    for n in range(len(rows)):
+        for column in range(1, rows.shape[1]):
+            if rows[n, column] >= 0:
+                variable, test = column - 1 if column <= variables else rows[n, column] >> SHIFT, rows[n, column] & TEST
+                if is_tested[variable, test] and not slots[variable, test]:
+                    slots[variable, test] = last = last + 1
+    return last > before
+
+
+@kernel
 def fill_bitsets(
     graph: Graph, plan: Plan, matches: Int32s, sizes: Int64s, starts: NDArray[np.uint64], slots: Int32s
 ) -> Bitsets:
-    """Return a block's bitsets. slots[variable, test] is the number of that test's bitset, if above 0."""
+    """Return a strip's bitsets. slots[variable, test] is the number of that test's bitset, if above 0."""
     test_starts, tests, variables = graph.test_starts, graph.tests, plan.variables
     # Filled with a word's bitsets side by side, where they share cache lines, and then turned.
     words = np.zeros((np.int64(starts[-1]), slots.max() + 1), np.uint64)
@@ -90,7 +104,7 @@ def fill_bitsets(
 
 
 @kernel
-def count_block(
+def count_strip(
     rows: Rows,
     slots: Int32s,
     first_tile: int,
@@ -99,7 +113,7 @@ def count_block(
     counts: Int64s,
     covers: Bitsets,
 ) -> None:
-    """Add the block's matching objects to `counts` and, if it has rows, to `covers`.
+    """Add the strip's matching objects to `counts` and, if it has rows, to `covers`.
 
     Neighbouring candidates share most of their tests, so the ANDs of all but the last test are kept.
     """

@@ -5,75 +5,83 @@ Sixty-four candidates are searched at once, one to a bit. Memory is that of the 
 
 from __future__ import annotations
 
-import numpy as np
+from typing import NamedTuple
 
-from spada.engines.graph import Graph, Int64s, Plan, fits
+import numpy as np
+from numpy.typing import NDArray
+
+from spada.engines.bits import to_bitsets, to_words
+from spada.engines.graph import Graph, Int32s, Int64s, Plan, fits
 from spada.kernels import kernel, popcount
 from spada.patterns.language import Bitsets
 from spada.patterns.rows import SHIFT, TEST, Rows
+
+
+class Passes(NamedTuple):
+    """bitsets[slots[test]] marks the objects that pass a test. A slot of -1 is for a test that is not wanted."""
+
+    slots: Int32s
+    bitsets: Bitsets
+
+    @classmethod
+    def of(cls, graph: Graph, is_wanted: NDArray[np.bool_]) -> Passes:
+        slots = np.where(is_wanted, is_wanted.cumsum() - 1, -1).astype(np.int32)
+        return cls(slots, _mark(graph.test_starts, graph.tests, slots))
+
+
+@kernel
+def _mark(test_starts: Int64s, tests: Int32s, slots: Int32s) -> Bitsets:
+    bitsets = np.zeros((slots.max() + 1, (len(test_starts) + 62) // 64), np.uint64)
+    for object in range(len(test_starts) - 1):
+        for test in tests[test_starts[object] : test_starts[object + 1]]:
+            if slots[test] >= 0:
+                bitsets[slots[test], object >> 6] |= np.uint64(1) << np.uint64(object & 63)
+    return bitsets
 
 
 @kernel
 def probe(
     graph: Graph,
     plan: Plan,
+    passes: Passes,
     roots: Int64s,
     rows: Rows,
     variables: int,
-    tests: int,
     counts: Int64s,
     covers: Bitsets,
     matches: Int64s,
 ) -> None:
-    """Add the roots that each pattern matches to `counts` and, if it has rows, to `covers`.
+    """Give the roots that each pattern matches to `counts` and, if it has rows, to `covers`. A root of -1 has none.
 
     If `matches` has rows, it is given the objects of a match at each root, a step to a column.
     """
-    viable = np.empty((len(plan.variables), len(graph.test_starts) - 1), np.uint64)
-    wanted = np.zeros((tests, rows.shape[1]), np.uint64)
+    viable = np.empty((len(plan.variables), 64 * passes.bitsets.shape[1]), np.uint64)
+    spare = np.empty((0 if len(covers) else min(len(rows), 64), -(-len(roots) // 64)), np.uint64)
     for first in range(0, len(rows), 64):
-        _pass_tests(graph, plan, rows[first : first + 64], variables, wanted, viable)
+        _pass_tests(plan, passes, rows[first : first + 64], variables, viable)
         _need_partners(graph, plan, viable)
-        found = _find_matches(graph, plan, roots, viable, matches)
-        for n in range(len(roots)):
-            object = roots[n] - plan.spans[0, 0]
-            while found[n]:
-                candidate = first + popcount(~found[n] & (found[n] - np.uint64(1)))
-                found[n] &= found[n] - np.uint64(1)
-                counts[candidate] += 1
-                if len(covers):
-                    covers[candidate, object >> 6] |= np.uint64(1) << np.uint64(object & 63)
+        bitsets = covers[first : first + 64] if len(covers) else spare[: len(rows) - first]
+        to_bitsets(_find_matches(graph, plan, roots, viable, matches), bitsets)
+        for k in range(len(bitsets)):
+            count = 0
+            for word in range(bitsets.shape[1]):
+                count += popcount(bitsets[k, word])
+            counts[first + k] = count
 
 
 @kernel
-def _pass_tests(graph: Graph, plan: Plan, rows: Rows, variables: int, wanted: Bitsets, viable: Bitsets) -> None:
+def _pass_tests(plan: Plan, passes: Passes, rows: Rows, variables: int, viable: Bitsets) -> None:
     """Set viable[step, object] to the candidates whose tests on that step's variable the object passes."""
-    test_starts, tests = graph.test_starts, graph.tests
-    asking = np.empty(rows.shape[1], np.uint64)
     for step, variable in enumerate(plan.variables):
-        # wanted[test, k] marks the candidates whose k-th test it is, and asking[k] those that have k tests.
-        asking[:] = 0
-        most = 0
+        first, end = plan.spans[step, 0] >> 6, (plan.spans[step, 1] + 63) >> 6
+        passing = np.full((len(rows), end - first), ~np.uint64(0))
         for n in range(len(rows)):
-            k = 0
             for column in range(1, rows.shape[1]):
                 if column == 1 + variable or (column > variables and rows[n, column] >> SHIFT == variable):
-                    wanted[rows[n, column] & TEST, k] |= np.uint64(1) << np.uint64(n)
-                    asking[k] |= np.uint64(1) << np.uint64(n)
-                    k += 1
-            most = max(most, k)
-        for object in range(plan.spans[step, 0], plan.spans[step, 1]):
-            passing = asking[0]
-            for k in range(most):
-                met = ~asking[k]
-                for position in range(test_starts[object], test_starts[object + 1]):
-                    met |= wanted[np.uint64(tests[np.uint64(position)]), k]
-                passing &= met
-            viable[step, object] = passing
-        for n in range(len(rows)):
-            for column in range(1, rows.shape[1]):
-                for k in range(most if rows[n, column] >= 0 else 0):
-                    wanted[rows[n, column] & TEST, k] = 0
+                    own, test = passing[n], passes.bitsets[passes.slots[rows[n, column] & TEST], first:end]
+                    for word in range(len(own)):
+                        own[word] &= test[word]
+        to_words(passing, np.zeros(0, np.int32), viable[step, 64 * first : 64 * end])
 
 
 @kernel
@@ -100,6 +108,8 @@ def _find_matches(graph: Graph, plan: Plan, roots: Int64s, viable: Bitsets, matc
     alive = np.zeros(last + 1, np.uint64)
     found = np.zeros(len(roots), np.uint64)
     for n in range(len(roots)):
+        if roots[n] < 0 or not viable[0, roots[n]]:
+            continue
         bound[0], alive[0] = roots[n], viable[0, roots[n]]
         step, matched = 0, np.uint64(0)
         while True:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -14,9 +14,10 @@ from spada.errors import SpadaError, counted, some
 from spada.geometry import earth, shapes
 from spada.geometry.boxes import TooManyPairs
 from spada.geometry.broad import BroadPairing, Regions
+from spada.geometry.recall import Recall
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
-from spada.kernels import Threads
+from spada.means import Means
 from spada.sources.files import read_file
 from spada.sources.join import match_rows
 from spada.sources.layers import Layer
@@ -25,8 +26,9 @@ from spada.study.model import BoundaryStatement, Study, Word
 
 
 class Maps:
-    def __init__(self, study: Study, layers: dict[str, Layer], threads: Threads) -> None:
-        self.study, self.layers, self._threads = study, layers, threads
+    def __init__(self, study: Study, layers: dict[str, Layer], means: Means) -> None:
+        self.study, self.layers, self.recall = study, layers, Recall(means.cache)
+        self._threads, self._cluster = means.threads, means.cluster
         self._sheets: dict[str, Sheet] = {}
         self._regions: dict[str, Regions] = {}
         self._pairings: dict[tuple[str, str], Pairing] = {}
@@ -77,13 +79,36 @@ class Maps:
         if given.is_geographic and shapes.looks_projected(given.geometries):
             problem = f"the coordinates of '{name}' cannot be the longitudes and latitudes of {given.placed_crs.name}"
             raise _crs_error(name, problem, given)
-        return Sheet(records.valid_geometries(), records.crs, self._threads)
+        return Sheet(records.valid_geometries(self.recall), records.crs, self._threads)
 
     def pairing(self, source: str, target: str) -> Pairing:
         if (source, target) not in self._pairings:
-            options = {"tolerance": self.study.tolerance, "most": self.study.limits.pairs}
-            self._pairings[source, target] = Pairing(self.sheet(source), self.sheet(target), **options)  # type: ignore[arg-type]
+            sheets, study = (self.sheet(source), self.sheet(target)), self.study
+            self._pairings[source, target] = Pairing(
+                *sheets, tolerance=study.tolerance, most=study.limits.pairs, cluster=self._cluster
+            )
         return self._pairings[source, target]
+
+    def basis(self, *types: str, is_broad: bool = False) -> tuple[object, ...]:
+        """Return all that geometry on some layers depends on. They are audited here, recalled or not."""
+        parts: list[object] = [self.study.tolerance, self.study.limits.pairs, len(set(types))]
+        for type in types:
+            self.sheet(type)
+            parts.append(self.layers[type].records.shapes)
+            if is_broad and (boundary := self._boundary(type)).outer:
+                parts += [shapes.Shapes(sheet.geometries, sheet.crs) for sheet in self.regions(type)]
+            elif is_broad:
+                parts.append(_widths(self.layers[type], boundary))
+        return tuple(parts)
+
+    def measured(self, measure: Callable[[Any], NDArray[Any]], *types: str) -> NDArray[Any]:
+        """Return a measure of one layer's sheet, or of the pairing of two."""
+        subject = self.sheet(*types) if len(types) == 1 else self.pairing(*types)
+        return self.recall.array(lambda: measure(subject), measure.__name__, *self.basis(*types))
+
+    def _boundary(self, type: str) -> BoundaryStatement:
+        crisp = BoundaryStatement(self.layers[type].statement.name)
+        return next((boundary for boundary in self.study.boundaries if boundary.type == type), crisp)
 
     def broad_pairing(self, source: str, target: str) -> BroadPairing:
         if (source, target) not in self.broad_pairings:
@@ -93,13 +118,11 @@ class Maps:
 
     def regions(self, type: str) -> Regions:
         if type not in self._regions:
-            layer = self.layers[type]
-            crisp = BoundaryStatement(layer.statement.name)
-            boundary = next((boundary for boundary in self.study.boundaries if boundary.type == type), crisp)
+            layer, boundary = self.layers[type], self._boundary(type)
             if boundary.outer:
                 self._regions[type] = self._with_outer_layer(layer, boundary)
             else:
-                self._regions[type] = Regions.around(self.sheet(type), boundary.metres * _widths(layer, boundary))
+                self._regions[type] = Regions.around(self.sheet(type), _widths(layer, boundary))
         return self._regions[type]
 
     def _with_outer_layer(self, layer: Layer, boundary: BoundaryStatement) -> Regions:
@@ -122,7 +145,8 @@ class Maps:
         """Return the centre of each object as a point in space, or NaN. A type with no layer has none."""
         if (layer := self.layers.get(type)) is None:
             return None
-        centres = shapes.centres((self._sheets.get(type) or layer.records).geometries)
+        geometries, given = (self._sheets.get(type) or layer.records).geometries, layer.records.shapes
+        centres = given.centres if geometries is given.geometries else shapes.centres(geometries)
         if layer.records.crs is not None and layer.records.crs.is_geographic:
             return earth.on_sphere(centres)
         return np.column_stack([centres, np.zeros(len(centres))])
@@ -133,7 +157,7 @@ def _widths(layer: Layer, boundary: BoundaryStatement) -> NDArray[np.float64]:
     if boundary.column and not (widths >= 0).all():
         message = f"'{boundary.column}' is missing or negative for {some(layer.ids.filter(~(widths >= 0)))}"
         raise SpadaError(message, boundary.column.place, "Each object needs a width. Write 0 for a sharp boundary.")
-    return widths
+    return boundary.metres * widths
 
 
 def _crs_error(name: Word, problem: str, sheet: Sheet) -> SpadaError:

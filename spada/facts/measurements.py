@@ -29,9 +29,9 @@ def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
     if term.target is None or not term.tests:
         with maps.working_on(term.function):
             if term.target is None:
-                return (measures.areas if term.function == "area" else measures.lengths)(maps.sheet(type)) / term.unit
+                return maps.measured(measures.areas if term.function == "area" else measures.lengths, type) / term.unit
             measure = measures.covered_shares if term.function == "share" else measures.least_distances
-            return measure(maps.pairing(type, term.target)) / term.unit
+            return maps.measured(measure, type, term.target) / term.unit
     target, (objects, others) = term.target, related_rows(maps, type, term)
     operand = 1.0 if term.operand is None else term.operand
     values = evaluate(operand, lambda inner: numbers_of(maps, target, inner), len(maps.layers[target]))
@@ -67,7 +67,7 @@ def categories_of(maps: Maps, type: str, steps: Sequence[Step]) -> list[pa.Array
             continue
         outer, inner = maps.layers[step.type], maps.layers[placed]
         with maps.working_on(step.type):
-            containers = measures.containers(maps.pairing(placed, step.type))
+            containers = maps.measured(measures.containers, placed, step.type)
         if (outside := containers < 0).any():
             number = counted(outside.sum(), "object")
             inner.records.note("geometry", f"no {step.type} holds {number} ({some(inner.ids.filter(outside))})")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -14,6 +14,7 @@ from spada.facts.terms import Term, Terms, atom
 Codes = NDArray[np.int32]
 Selection = dict[str, NDArray[np.bool_]]  # Some objects of each type.
 Link = tuple[str, str, Codes]  # Two types, and pairs of their objects.
+Positions = Callable[[str], NDArray[np.float64] | None]  # From a type to its objects' points in space.
 
 
 @dataclass(frozen=True)

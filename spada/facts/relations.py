@@ -53,12 +53,19 @@ class Estimate:
         pairing, tests = maps.pairing(statement.source, statement.target), statement.tests
         if database := None if statement.is_broad else DatabasePairing.of(maps, statement.source, statement.target):
             return self._in_database(database, pairing)
-        if not statement.is_broad:
-            return lambda pairs: pairing.passing(tests, pairs), lambda: pairing.candidates(tests)
-        broad, others = maps.broad_pairing(statement.source, statement.target), tests[1:]
+        types, others = (statement.source, statement.target), tests[statement.is_broad :]
+        depends = (tests, self.path if statement.is_broad else (), *maps.basis(*types, is_broad=statement.is_broad))
+
+        def test(pairs: Codes) -> Mask:
+            passed = pairing.passing(others, pairs)
+            return passed & maps.broad_pairing(*types).holds(self.path, pairs) if statement.is_broad else passed
+
+        def candidates() -> Codes:
+            return pairing.candidates(others) if others else maps.broad_pairing(*types).candidates
+
         return (
-            lambda pairs: broad.holds(self.path, pairs) & pairing.passing(others, pairs),
-            lambda: pairing.candidates(others) if others else broad.candidates,
+            lambda pairs: maps.recall.passing(test, pairs, "passing", *depends),
+            lambda: maps.recall.array(candidates, "candidates", *depends),
         )
 
     def _in_database(

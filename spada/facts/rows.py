@@ -33,6 +33,7 @@ def related_rows(maps: Maps, type: str, term: Measurement) -> tuple[Rows, Rows]:
     """Return the objects and the target's objects that pass the tests. In a set order, sums repeat to the last bit."""
     assert term.target is not None
     with maps.working_on(term.function):
-        pairs = maps.pairing(type, term.target).pairs(term.tests)
+        pairing, tests = maps.pairing(type, term.target), term.tests
+        pairs = maps.recall.array(lambda: pairing.pairs(tests), "pairs", tests, *maps.basis(type, term.target))
     objects, others = pairs[np.lexsort(pairs.T[::-1])].T
     return objects, others

@@ -10,6 +10,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from spada.facts.model import Codes
+from spada.kernels import kernel
 from spada.patterns.language import Bitsets, pack
 from spada.patterns.rows import Indices, Rows, distinct_rows, groups
 from spada.patterns.skeletons import Skeleton
@@ -40,11 +42,9 @@ def remaining_share(sets: Sets, comparisons: Indices, reaches: Rows) -> Floats:
         while variable:
             walks *= sets.members(language.reroot(reaches[reach, None, 2:], np.array([variable]), lambda _: kept))
             edge = next(edge for edge in kept.edges if edge.later == variable)
-            near, far = language.facts.relations[edge.relation].pairs.T[:: -1 if edge.reversed else 1]
-            variable = edge.earlier
-            walks = np.bincount(near, walks[far], len(language.vocabulary.types[types[variable]])).astype(float)
-        classes = (np.log1p(walks) / np.log(_STEP)).astype(np.int64)
-        return pack(classes == np.flatnonzero(np.bincount(classes))[:, None])
+            variable, pairs = edge.earlier, language.facts.relations[edge.relation].pairs
+            walks = _walked_back(pairs, int(edge.reversed), walks, len(language.vocabulary.types[types[variable]]))
+        return _classes(walks)
 
     for batch in sets.batches(comparisons):
         for group in groups(which[batch.positions]):
@@ -55,3 +55,17 @@ def remaining_share(sets: Sets, comparisons: Indices, reaches: Rows) -> Floats:
             variance = (a * (n - a) * c * (n - c) / np.maximum(n, 1) ** 3).sum(axis=1)
             shares[positions] = excess**2 / np.maximum(variance * chi_squared(Cells(*cells.sum(axis=1).T)), 1e-12)
     return np.where(shares < _LEAST_SHARE, 1e-12, np.minimum(shares, 1))
+
+
+@kernel
+def _walked_back(pairs: Codes, near: int, walks: Floats, size: int) -> Floats:
+    """Return, for each object in the column `near` of the pairs, the sum of its partners' walks."""
+    sums = np.zeros(size)
+    for n in range(len(pairs)):
+        sums[np.uint32(pairs[n, near])] += walks[np.uint32(pairs[n, 1 - near])]
+    return sums
+
+
+def _classes(walks: Floats) -> Bitsets:
+    classes = (np.log1p(walks) / np.log(_STEP)).astype(np.uint16)
+    return pack(classes == np.flatnonzero(np.bincount(classes)).astype(np.uint16)[:, None])

@@ -7,12 +7,12 @@ from itertools import permutations
 
 import numpy as np
 
-from spada.facts.model import Codes, Relation
+from spada.facts.model import Codes, Positions, Relation
 from spada.facts.provenance import Provenance
 from spada.findings.contribution import trials_of
 from spada.findings.court import Court, follow_relations, own_relations
 from spada.findings.neighbourhood import has_spread, is_neighbourhood
-from spada.findings.significance import Autocorrelation, Positions, log_factors, rule_layers
+from spada.findings.significance import Autocorrelation, log_factors, rule_layers
 from spada.findings.verdicts import Reason, Verdicts
 from spada.kernels import Threads
 from spada.patterns.language import Language

@@ -7,24 +7,25 @@ the same or adjacent, so the sum of x[i] * x[j] over such pairs needs only each 
 from __future__ import annotations
 
 from itertools import product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.engines.bits import to_words
 from spada.facts.model import Codes, ObjectType, Relation, distinct_pairs
-from spada.kernels import kernel
+from spada.findings.lanes import LANES, add_product, from_bits, load, minus, plus, store, times
+from spada.kernels import inlined, kernel
 from spada.patterns.language import Bitsets
 from spada.patterns.rows import Indices
 from spada.patterns.vocabulary import Vocabulary
 
-LANES = 32
 _MOST_PAIRS_EACH = 10
 _FINEST = 19  # A cell's three coordinates must fit in 63 bits.
 
 
 class Pyramid(NamedTuple):
-    """Scale s has the clusters from firsts[s] up to firsts[s + 1]. Scale 0 starts with the objects themselves.
+    """Scale s has the clusters from firsts[s] up to firsts[s + 1]. Object n is cluster places[n], at scale 0.
 
     Cluster n is part of parents[n], or of nothing if that is -1, and is adjacent to the later clusters
     partners[starts[n] : starts[n + 1]]. Where `counted` is False, the adjacent pairs were too many to keep.
@@ -35,6 +36,7 @@ class Pyramid(NamedTuple):
     starts: Indices
     partners: Codes
     counted: NDArray[np.bool_]
+    places: Codes
 
 
 class _Scale(NamedTuple):
@@ -43,15 +45,22 @@ class _Scale(NamedTuple):
     counted: bool = True
 
 
-def _pyramid(scales: list[_Scale]) -> Pyramid:
+def _pyramid(scales: list[_Scale], objects: int) -> Pyramid:
+    """Number the clusters in the order of their parents. Those that are near are then near in memory too."""
     firsts = np.cumsum([0, *(len(scale.parents) for scale in scales)])
-    parents = [np.where(s.parents < 0, -1, s.parents + above) for s, above in zip(scales, firsts[1:], strict=True)]
-    pairs = np.concatenate(
-        [s.pairs[: len(s.pairs) * s.counted] + first for s, first in zip(scales, firsts, strict=False)]
+    places, parents, sizes, partners = np.full(1, -1, np.int32), [], [], []
+    for scale, first in reversed(list(zip(scales, firsts.tolist(), strict=False))):
+        above = places[scale.parents]
+        order, places = np.argsort(above, kind="stable"), np.full(len(above) + 1, -1, np.int32)
+        places[order] = np.arange(first, first + len(above))
+        pairs = _undirected(scale.pairs[: len(scale.pairs) * scale.counted], places)
+        parents.append(above[order])
+        sizes.append(np.bincount(pairs[:, 0] - first, minlength=len(above)))
+        partners.append(pairs[:, 1])
+    starts, counted = np.append(0, np.concatenate(sizes[::-1]).cumsum()), np.array([scale.counted for scale in scales])
+    return Pyramid(
+        firsts, np.concatenate(parents[::-1]), starts, np.concatenate(partners[::-1]), counted, places[:objects]
     )
-    starts = np.searchsorted(pairs[:, 0], np.arange(firsts[-1] + 1))
-    counted = np.array([scale.counted for scale in scales])
-    return Pyramid(firsts, np.concatenate(parents).astype(np.int32), starts, pairs[:, 1].astype(np.int32), counted)
 
 
 def has_spread(positions: NDArray[np.float64] | None) -> bool:
@@ -84,7 +93,7 @@ def by_distance(positions: NDArray[np.float64] | None) -> Pyramid | None:
             break
     parents = np.full(len(positions), -1)
     parents[placed] = above
-    return _pyramid([_Scale(parents, np.zeros((0, 2), np.int32)), *scales[::-1]])
+    return _pyramid([_Scale(parents, np.zeros((0, 2), np.int32)), *scales[::-1]], len(positions))
 
 
 def is_neighbourhood(relation: Relation, pairs: Codes, type: ObjectType, *, has_map: bool) -> bool:
@@ -108,21 +117,23 @@ def by_relations(vocabulary: Vocabulary, type: int, *, has_map: bool) -> Pyramid
     for relation in relations[: max(1, within_budget.sum())]:
         for end in {relation.source, relation.target} - firsts.keys():
             firsts[end], nodes = nodes, nodes + len(vocabulary.facts.types[end])
-        linked.append(relation.pairs + np.array([firsts[relation.source], firsts[relation.target]]))
+        linked.append(relation.pairs + np.array([firsts[relation.source], firsts[relation.target]], np.int32))
     if not linked:
         return None
-    scales, pairs = [], _undirected(np.concatenate(linked))
+    scales, pairs = [], _undirected(np.concatenate(linked), np.arange(nodes, dtype=np.int32))
     while True:
         is_top = not len(pairs)
-        parents = np.full(nodes, -1) if is_top else _merge(nodes, distinct_pairs(np.vstack([pairs, pairs[:, ::-1]])))
+        parents = np.full(nodes, -1) if is_top else _merge(nodes, pairs)
         scales.append(_Scale(parents, pairs, len(pairs) <= _MOST_PAIRS_EACH * size))
         if is_top:
-            return _pyramid(scales)
-        nodes, pairs = int(parents.max()) + 1, _undirected(parents[pairs])
+            return _pyramid(scales, size)
+        nodes, pairs = int(parents.max()) + 1, _undirected(pairs, parents.astype(np.int32))
 
 
-def _undirected(pairs: NDArray[np.integer]) -> Codes:
-    return distinct_pairs(np.sort(pairs[pairs[:, 0] != pairs[:, 1]], axis=1))
+def _undirected(pairs: Codes, numbers: Codes) -> Codes:
+    """Return the pairs under new numbers, each once, with the lesser first."""
+    one, other = numbers[pairs[:, 0]], numbers[pairs[:, 1]]
+    return distinct_pairs(np.column_stack([np.minimum(one, other), np.maximum(one, other)])[one != other])
 
 
 @kernel
@@ -131,7 +142,7 @@ def _merge(nodes: int, pairs: Codes) -> Indices:
     parents, neighbour = np.full(nodes, -1), np.full(nodes, -1)
     clusters = 0
     for one, other in pairs:
-        neighbour[one] = other
+        neighbour[one], neighbour[other] = other, one
         if parents[one] < 0 and parents[other] < 0:
             parents[one] = parents[other] = clusters
             clusters += 1
@@ -144,58 +155,59 @@ def _merge(nodes: int, pairs: Codes) -> Indices:
     return parents
 
 
+@inlined
+def _centred(word: np.uint64, mean: Any) -> Any:
+    return times(from_bits(word), minus(from_bits(word >> np.uint64(LANES)), mean))
+
+
 @kernel
 def near_products(
-    pyramid: Pyramid, size: int, bitsets: Bitsets, fields: Indices, means: NDArray[np.float64]
+    pyramid: Pyramid, bitsets: Bitsets, fields: Indices, means: NDArray[np.float64]
 ) -> NDArray[np.float64]:
     """Return, for each field x, the sum of x[i] * x[j] over i = j, and then over the pairs near at each scale.
 
     A field is three sets and a mean: it is 0 outside the first two, and inside them, it is whether the
     object is in the third, less the mean. Fields are taken LANES at a time, as vectors.
     """
-    firsts, parents, starts, partners, _ = pyramid
+    firsts, parents, starts, partners, _, places = pyramid
     sums = np.zeros((len(fields), len(firsts)))
-    totals = np.empty((firsts[-1], LANES), np.float32)
-    inside, members = np.zeros((2, LANES), np.uint32)
-    mean, around = np.zeros((2, LANES), np.float32)
-    products, apart = np.empty((2, LANES))
-    halves = bitsets.view(np.uint32)
+    totals = np.empty(
+        (firsts[-1] - firsts[1], LANES), np.float32
+    )  # Scale 0 is read from `words`, a sixteenth of the size.
+    sides, words = np.zeros((2 * LANES, bitsets.shape[1]), np.uint64), np.zeros(firsts[1], np.uint64)
+    mean, products = np.zeros((1, LANES), np.float32), np.empty((len(firsts) + 1, LANES))
+    above = firsts[1]
+    apart = len(firsts)  # This row is for what is part of no larger cluster, and so still near itself.
     for first in range(0, len(fields), LANES):
         lanes = min(LANES, len(fields) - first)
-        mean[:lanes] = means[first : first + lanes]
-        totals[size:] = 0
+        for lane in range(lanes):
+            scope, within, chosen = fields[first + lane].astype(np.uint64)
+            mean[0, lane] = means[first + lane]
+            for word in range(bitsets.shape[1]):
+                sides[lane, word] = bitsets[scope, word] & bitsets[within, word]
+                sides[LANES + lane, word] = bitsets[chosen, word]
+        to_words(sides, places, words)
         products[:] = 0
-        for object in range(size):
-            if object & 31 == 0:
-                for lane in range(lanes):
-                    scope, within, chosen = fields[first + lane]
-                    inside[lane] = halves[scope, object >> 5] & halves[within, object >> 5]
-                    members[lane] = halves[chosen, object >> 5]
-            bit, row = np.uint32(1 << (object & 31)), totals[object]
-            for lane in range(len(row)):
-                value = np.float32((members[lane] & bit) != 0) - mean[lane]
-                row[lane] = value if inside[lane] & bit else np.float32(0)
-                products[lane] += np.float64(row[lane]) ** 2
-        sums[first : first + lanes, 0] = products[:lanes]
-        apart[:] = 0  # What is part of no larger cluster is still near itself.
+        centre = load(mean, 0)
         for scale in range(len(firsts) - 1):
-            products[:] = apart
+            for lane in range(LANES):
+                products[scale + 1, lane] = products[apart, lane]
+            total = from_bits(0)
             for cluster in range(firsts[scale], firsts[scale + 1]):
-                for lane in range(LANES):
-                    around[lane] = 0
+                own = load(totals, cluster - above) if scale else _centred(words[cluster], centre)
+                around = from_bits(0)
                 for position in range(starts[cluster], starts[cluster + 1]):
-                    partner = np.uint64(partners[position])
-                    for lane in range(LANES):
-                        around[lane] += totals[partner, lane]
-                own = totals[cluster]
-                for lane in range(len(own)):
-                    products[lane] += np.float64(own[lane]) * (np.float64(own[lane]) + 2 * np.float64(around[lane]))
-                if parents[cluster] >= 0:
-                    parent = totals[parents[cluster]]
-                    for lane in range(len(own)):
-                        parent[lane] += own[lane]
-                else:
-                    for lane in range(len(own)):
-                        apart[lane] += np.float64(own[lane]) ** 2
-            sums[first : first + lanes, scale + 1] = products[:lanes]
+                    partner = np.uint32(partners[np.uint64(position)])
+                    around = plus(around, load(totals, partner - above) if scale else _centred(words[partner], centre))
+                if not scale:
+                    add_product(products, 0, own, own)
+                add_product(products, scale + 1, own, plus(own, plus(around, around)))
+                if parents[cluster] < 0:
+                    add_product(products, apart, own, own)
+                else:  # A cluster's parts follow one another.
+                    total = plus(total, own) if cluster and parents[cluster - 1] == parents[cluster] else own
+                    store(totals, parents[cluster] - above, total)
+        for lane in range(lanes):
+            for scale in range(len(firsts)):
+                sums[first + lane, scale] = products[scale, lane]
     return sums

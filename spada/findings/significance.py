@@ -7,14 +7,15 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.facts.model import Positions
 from spada.findings import neighbourhood
-from spada.findings.neighbourhood import LANES, Pyramid
+from spada.findings.lanes import LANES
+from spada.findings.neighbourhood import Pyramid
 from spada.kernels import Threads, kernel
 from spada.patterns.language import Bitsets
 from spada.patterns.rows import Indices, distinct_rows
@@ -25,8 +26,6 @@ from spada.rules.sets import LEFT, RIGHT, SCOPE, WITHIN, Cells, Sets
 LOG_ALPHA = math.log(0.05)
 # Strata as wide as a doubling of distance average away some of the correlation within them.
 _COARSENESS = 1.2
-
-Positions = Callable[[str], NDArray[np.float64] | None]
 
 
 class Autocorrelation:
@@ -59,7 +58,7 @@ class Autocorrelation:
             whole[which[: len(n)]] = n.astype(float) ** 2
             for pyramid in self._pyramids[batch.type]:
                 size, fields = len(vocabulary.types[batch.type]), distinct[:, :3].astype(np.int64)
-                measure = partial(_products, pyramid, size, batch.bitsets, fields, means)
+                measure = partial(_products, pyramid, batch.bitsets, fields, means)
                 sums = np.vstack(self._threads.over(-(-len(fields) // LANES), measure, grain=1 + 20_000 // size))
                 strata = np.diff(np.column_stack([sums[:, [True, *pyramid.counted]], whole]), axis=1, prepend=0)
                 inflation[batch.positions] = np.maximum(
@@ -68,9 +67,9 @@ class Autocorrelation:
         return 1 + _COARSENESS * (inflation - 1)
 
 
-def _products(pyramid: Pyramid, size: int, bitsets: Bitsets, fields: Indices, means: Floats, part: slice) -> Floats:
+def _products(pyramid: Pyramid, bitsets: Bitsets, fields: Indices, means: Floats, part: slice) -> Floats:
     part = slice(LANES * part.start, LANES * part.stop)
-    return neighbourhood.near_products(pyramid, size, bitsets, fields[part], means[part])
+    return neighbourhood.near_products(pyramid, bitsets, fields[part], means[part])
 
 
 @kernel

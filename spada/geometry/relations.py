@@ -7,27 +7,42 @@ from functools import cached_property
 
 import numpy as np
 
+from spada.cluster import Cluster
 from spada.geometry import earth, shapes, topology
 from spada.geometry.boxes import Boxes, BoxTree, Pairs, TooManyPairs, overlapping
 from spada.geometry.earth import Floats
 from spada.geometry.outlines import Outlines, compare
-from spada.geometry.sheets import Mask, Scale, Sheet, on_one_plane
+from spada.geometry.sheets import Mask, NoMetres, Scale, Sheet, on_one_plane
+from spada.kernels import Threads
 from spada.study.spatial import BEARINGS, TOLERANCE, SpatialTest
 
 _AT_ONCE = 100_000
+BLOCK_PAIRS = 400_000
 _TIE = 0.001  # Metres. Objects as near as this to one distance are equally far.
 
 
 class Pairing:
     """Relates the objects of two sheets, or of one to itself, when no object is paired with itself.
 
-    A search for more than `most` pairs raises TooManyPairs.
+    A search for more than `most` pairs raises TooManyPairs. With a `cluster`, the exact tests run there.
     """
 
-    def __init__(self, left: Sheet, right: Sheet, *, tolerance: float = TOLERANCE, most: int = 2**31) -> None:
+    def __init__(
+        self,
+        left: Sheet,
+        right: Sheet,
+        *,
+        tolerance: float = TOLERANCE,
+        most: int = 2**31,
+        cluster: Cluster | None = None,
+    ) -> None:
         self.left, self.right, self.tolerance, self.most = left, right, tolerance, most
-        self.is_own, self.threads = left is right, left.threads
+        self.is_own, self._cluster = left is right, cluster
         self._nearest: dict[int, tuple[Pairs, Floats]] = {}
+
+    @property
+    def threads(self) -> Threads:
+        return self.left.threads
 
     @cached_property
     def plane(self) -> tuple[Sheet, Sheet]:
@@ -38,7 +53,6 @@ class Pairing:
         """Return the pairs that pass all the tests, in no set order.
 
         >>> import shapely
-        >>> from spada.kernels import Threads
         >>> zones = Sheet(shapely.box([0, 100, 500], 0, [100, 200, 600], 100), None, Threads(1))
         >>> Pairing(zones, zones).pairs([SpatialTest("adjacent")]).tolist()
         [[0, 1], [1, 0]]
@@ -99,6 +113,29 @@ class Pairing:
         return None
 
     def passing(self, tests: Sequence[SpatialTest], pairs: Pairs) -> Mask:
+        """Pairs are tested in blocks, each with its own objects. The candidates' order keeps those few."""
+        count = min(max(-(-len(pairs) // BLOCK_PAIRS), self._cluster.jobs if self._cluster else 1), len(pairs))
+        if not tests or count <= (self._cluster is None) or any(test.name == "nearest" for test in tests):
+            return self._passing(tests, pairs)
+        blocks = ((*self._among(some), tests) for some in np.array_split(pairs, count))
+        try:  # Here, blocks take turns: GEOS cannot prepare one shape in two threads.
+            return np.concatenate(list((self._cluster.stream if self._cluster else map)(_test_block, blocks)))
+        except NoMetres as error:
+            raise NoMetres(self.left if error.args[0].crs == self.left.crs else self.right) from None
+
+    def _among(self, pairs: Pairs) -> tuple[Pairing, Pairs]:
+        """Return the pairing of the pairs' objects alone, and the pairs as it numbers them."""
+        wanted = _objects_of(self.left, self.right, pairs)
+        sheets = (self.left, self.right, *self.plane)
+        parts = {id(sheet): sheet.part(np.flatnonzero(wanted[n % 2])) for n, sheet in enumerate(sheets)}
+        left, right, *plane = (parts[id(sheet)] for sheet in sheets)
+        part = Pairing(left, right, tolerance=self.tolerance)
+        part.plane = plane[0], plane[1]
+        return part, np.column_stack(
+            [own.cumsum(dtype=np.int32)[ends] - 1 for own, ends in zip(wanted, pairs.T, strict=True)]
+        )
+
+    def _passing(self, tests: Sequence[SpatialTest], pairs: Pairs) -> Mask:
         passed = np.ones(len(pairs), bool)
         for test in sorted(tests, key=lambda test: test.name not in BEARINGS):  # Those cost least.
             if passed.any():
@@ -218,6 +255,11 @@ class Pairing:
         return self._nearest[count]
 
 
+def _test_block(block: tuple[Pairing, Pairs, Sequence[SpatialTest]]) -> Mask:
+    pairing, pairs, tests = block
+    return pairing._passing(tests, pairs)
+
+
 def reach_of(tests: Sequence[SpatialTest]) -> float:
     """Return the most metres between two objects that pass the tests, none of which is `nearest`."""
     is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
@@ -255,10 +297,16 @@ def _with_interiors(sheet: Sheet, edge: float = shapes.EDGE_METRES) -> Boxes:
     return boxes + dome[:, None] * np.repeat([-1, 1], 3)
 
 
-def _outlines(left: Sheet, right: Sheet, pairs: Pairs, of: Callable[[Sheet, Mask], Outlines]) -> list[Outlines]:
-    ours, theirs = np.zeros(len(left), bool), np.zeros(len(right), bool)
+def _objects_of(left: Sheet, right: Sheet, pairs: Pairs) -> tuple[Mask, Mask]:
+    ours = np.zeros(len(left), bool)
+    theirs = ours if left is right else np.zeros(len(right), bool)
     ours[pairs[:, 0]] = theirs[pairs[:, 1]] = True
-    return [of(left, ours | theirs)] * 2 if left is right else [of(left, ours), of(right, theirs)]
+    return ours, theirs
+
+
+def _outlines(left: Sheet, right: Sheet, pairs: Pairs, of: Callable[[Sheet, Mask], Outlines]) -> list[Outlines]:
+    ours, theirs = _objects_of(left, right, pairs)
+    return [of(left, ours)] * 2 if left is right else [of(left, ours), of(right, theirs)]
 
 
 def _meet_at_antimeridian(left: Sheet, right: Sheet, pairs: Pairs) -> Mask:

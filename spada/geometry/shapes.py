@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import numpy as np
+import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
+
+from spada.cache import digest
 
 Geometries = NDArray[np.object_]
 
@@ -15,6 +19,28 @@ LONGITUDE_LATITUDE = "OGC:CRS84"
 # A straight edge bends when it is projected. Over this length, the bend is a few centimetres.
 EDGE_METRES = 1000.0
 METRES_PER_DEGREE = 111_320.0
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Geometries as their layer had them, with the forms that several stages need."""
+
+    geometries: Geometries
+    crs: CRS | None
+
+    @cached_property
+    def wkb(self) -> pa.ChunkedArray:
+        parts = np.array_split(self.geometries, 1 + len(self.geometries) // 50_000)
+        return pa.chunked_array([pa.array(shapely.to_wkb(part), pa.large_binary()) for part in parts])
+
+    @cached_property
+    def digest(self) -> bytes:
+        buffers = (memoryview(buffer) for part in self.wkb.chunks for buffer in part.buffers()[1:] if buffer)
+        return digest(self.crs and self.crs.to_wkt(), *buffers)
+
+    @cached_property
+    def centres(self) -> NDArray[np.float64]:
+        return centres(self.geometries)
 
 
 def repair(geometries: Geometries, crs: CRS | None) -> tuple[Geometries, int]:
@@ -35,7 +61,8 @@ def looks_projected(geometries: Geometries) -> bool:
 
 def centres(geometries: Geometries) -> NDArray[np.float64]:
     """Return x and y of each centroid, or NaN for a missing or empty geometry."""
-    return shapely.bounds(shapely.centroid(geometries))[:, :2]
+    parts = np.array_split(geometries, 1 + len(geometries) // 50_000)  # A point takes 200 bytes until it is read.
+    return np.vstack([shapely.bounds(shapely.centroid(part))[:, :2] for part in parts])
 
 
 def edges(geometries: Geometries) -> Geometries:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import shapely
@@ -46,6 +46,15 @@ class Sheet:
 
     def __len__(self) -> int:
         return len(self.geometries)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickled, (shapely.to_wkb(self.geometries), self.crs, self.scale)
+
+    def part(self, objects: NDArray[np.integer]) -> Sheet:
+        """Return a sheet of some objects, on which they measure just what they do here."""
+        part = Sheet(self.geometries[objects], self.crs, self.threads)
+        part.scale = self.scale
+        return part
 
     @cached_property
     def bounds(self) -> Floats:
@@ -151,6 +160,12 @@ class Sheet:
     @cached_property
     def equal_area(self) -> Sheet:
         return Sheet(earth.equal_area(self.degrees.geometries, self.degrees.placed_crs), None, self.threads)
+
+
+def _unpickled(wkb: Geometries, crs: CRS | None, scale: Scale) -> Sheet:
+    sheet = Sheet(shapely.from_wkb(wkb), crs, Threads(1))
+    sheet.scale = scale
+    return sheet
 
 
 def on_one_plane(*sheets: Sheet) -> list[Sheet]:

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.csv
 
 from spada.findings.verdicts import Verdicts
+from spada.geometry.shapes import Shapes
 from spada.kernels import Threads
-from spada.outputs.store import Shapes
 from spada.patterns.language import Language
 from spada.patterns.rows import Indices, Rows
 from spada.patterns.search import LevelFigures
@@ -46,7 +46,7 @@ class Run(ABC):
     @cached_property
     def shapes(self) -> dict[str, Shapes]:
         layers = ((name, layer.records) for name, layer in self.prepared.extraction.layers.items())
-        return {name: Shapes(own.geometries, own.crs) for name, own in layers if own.has_geometry}
+        return {name: own.shapes for name, own in layers if own.has_geometry}
 
     def pattern_levels(self) -> Indices:
         """Return the level of each row of patterns.csv."""

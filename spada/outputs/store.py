@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -14,14 +14,7 @@ from pyproj import CRS
 
 from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation, is_mutual
 from spada.facts.terms import Term, Terms
-from spada.geometry.shapes import Geometries
-
-
-class Shapes(NamedTuple):
-    """The geometry of each object of a type, as its layer had it."""
-
-    geometries: Geometries
-    crs: CRS | None
+from spada.geometry.shapes import Shapes
 
 
 def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
@@ -41,7 +34,7 @@ def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
         columns = {"label": type.objects.labels, "text": type.objects.texts}
         crs = None
         if name in shapes:
-            columns["geometry"] = pa.array(shapely.to_wkb(shapes[name].geometries), pa.large_binary())
+            columns["geometry"] = shapes[name].wkb
             crs = shapes[name].crs
         pa.feather.write_feather(pa.table(columns | {"finest": type.finest}), data / f"objects-{number}.arrow")
         types.append({"name": name, "concepts": tree(type.concepts), "crs": crs and crs.to_wkt()})

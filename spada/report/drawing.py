@@ -7,11 +7,10 @@ from functools import cached_property
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from pyproj import Transformer
 
 from spada.errors import SpadaError
 from spada.geometry.earth import in_degrees, on_sphere
-from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries, centres, single_parts
+from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries, single_parts, transformer
 from spada.results.contents import Contents
 
 # After Okabe and Ito. In the order of STATUSES, they differ in lightness as well as hue.
@@ -34,12 +33,11 @@ class Drawing:
         if reference.type not in contents.shapes:
             raise SpadaError(f"'{reference.type}' has no geometry, so there is no map")
         self._shapes, self._reference = contents.shapes, reference
-        geometries, crs = self._shapes[reference.type]
+        crs = self._shapes[reference.type].crs
         self.is_metric = crs is not None and (crs.is_geographic or crs.is_projected)
-        self._centres = centres(geometries[reference.objects])
-        self._transformers: dict[str, Transformer] = {}
+        self._centres = self._shapes[reference.type].centres[reference.objects]
         if self.is_metric:
-            degrees = Transformer.from_crs(crs, LONGITUDE_LATITUDE, always_xy=True).transform(*self._centres.T)
+            degrees = transformer(crs, LONGITUDE_LATITUDE).transform(*self._centres.T)
             longitude, latitude = in_degrees(np.nansum(on_sphere(np.column_stack(degrees)), axis=0))
             self._target = f"+proj=laea +lon_0={longitude:.4f} +lat_0={latitude:.4f} +datum=WGS84"
 
@@ -49,12 +47,8 @@ class Drawing:
     def _project(self, type: str, points: NDArray[np.float64]) -> NDArray[np.float64]:
         if not self.is_metric:
             return points
-        crs = str(self._shapes[type].crs)
-        if crs not in self._transformers:
-            self._transformers[crs] = Transformer.from_crs(self._shapes[type].crs, self._target, always_xy=True)
-        return np.nan_to_num(
-            np.column_stack(self._transformers[crs].transform(*points.T)), nan=np.nan, posinf=0, neginf=0
-        )
+        projected = transformer(self._shapes[type].crs, self._target).transform(*points.T)
+        return np.nan_to_num(np.column_stack(projected), nan=np.nan, posinf=0, neginf=0)
 
     def geometries(self, type: str) -> Geometries:
         projected = shapely.transform(self._shapes[type].geometries, lambda points: self._project(type, points))

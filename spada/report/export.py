@@ -7,12 +7,15 @@ import warnings
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
 from spada.errors import SpadaError
+from spada.facts.model import Codes
+from spada.geometry.shapes import Shapes
 from spada.outputs.placement import replacing
 from spada.results.contents import Contents
 from spada.results.objects import as_table, object_columns, rule_columns, status_column
@@ -21,7 +24,7 @@ from spada.results.wording import statuses, words
 
 _DRIVERS = {".gpkg": "GPKG", ".geojson": "GeoJSON"}
 _PICTURES = (".png", ".svg")
-_MULTIPLES = ("MultiPoint", "MultiLineString", "MultiPolygon")
+_MULTIPLES = {"Point": shapely.multipoints, "LineString": shapely.multilinestrings, "Polygon": shapely.multipolygons}
 
 
 def write_findings(contents: Contents, matcher: Matcher, path: Path) -> None:
@@ -67,34 +70,45 @@ def export_rule(contents: Contents, matcher: Matcher, rule: int, path: Path, *, 
             figure.savefig(draft, dpi=150, bbox_inches="tight", pad_inches=0.15)
 
 
+def _of_one_kind(shapes: Shapes, objects: Codes) -> tuple[str, pa.ChunkedArray]:
+    """Return a type of geometry, and flat WKB of that type. GIS programs want a layer to have only one."""
+    geometries, kind = shapes.geometries[objects], "Unknown"
+    codes, is_changed = shapely.get_type_id(geometries), shapely.get_coordinate_dimension(geometries) > 2
+    geometries[is_changed] = shapely.force_2d(geometries[is_changed])
+    kinds = {shapely.GeometryType(code).name for code in np.unique(codes[codes >= 0]).tolist()}
+    for single, gather in _MULTIPLES.items():
+        if kinds == {single.upper()}:
+            kind = single
+        elif kinds and kinds <= {single.upper(), f"MULTI{single.upper()}"}:
+            kind, is_single = f"Multi{single}", codes == shapely.GeometryType[single.upper()]
+            geometries[is_single], is_changed = gather(geometries[is_single, None]), is_changed | is_single
+    if is_changed.any():
+        return kind, Shapes(geometries, shapes.crs).wkb
+    return kind, shapes.wkb if len(objects) == len(shapes.geometries) else shapes.wkb.take(objects)
+
+
 def _write(contents: Contents, columns: list[tuple[str, pa.Array]], rows: list[dict[str, Any]], path: Path) -> None:
     reference, driver = contents.facts.reference, _DRIVERS[path.suffix.lower()]
     assert reference is not None
-    geometries, crs = contents.shapes[reference.type]
-    geometries = geometries[reference.objects]
-    # GIS programs want a layer to have one type of geometry.
-    kinds = {shapely.GeometryType(kind).name for kind in set(shapely.get_type_id(geometries).tolist()) - {-1}}
-    fitting = [name for name in _MULTIPLES if kinds <= {name.upper(), name[5:].upper()}]
-    kind = "Unknown" if not fitting else fitting[0] if fitting[0].upper() in kinds else fitting[0][5:]
-    table = as_table(columns, reserved=("fid", "geom"))
+    shapes = contents.shapes[reference.type]
+    crs, (kind, wkb) = shapes.crs, _of_one_kind(shapes, reference.objects)
+    table = as_table(columns, reserved=("fid", "geom")).append_column("geom", wkb)
     options = {"RFC7946": "YES"} if driver == "GeoJSON" and crs else {}
     described = contents.rules(pa.array([row["id"] - 1 for row in rows], pa.int64()).to_numpy())
     sentences = pa.array([words(contents, row).sentence for row in rows], pa.string())
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # A layer that came without a CRS is written without one.
-            pyogrio.raw.write(
+            pyogrio.write_arrow(
+                table,
                 os.path.abspath(path),
-                shapely.to_wkb(geometries, output_dimension=2),
-                [column.to_numpy() for column in table.columns],
-                table.column_names,
                 layer="objects"
                 if reference.type.lower().startswith(("rules", "subgroups", "gpkg", "sqlite_"))
                 else reference.type,
                 driver=driver,
                 geometry_type=kind,
                 crs=crs and crs.to_wkt(),
-                promote_to_multi=kind in _MULTIPLES,
+                geometry_name="geom",
                 layer_options=options,
             )
             if driver == "GPKG":

@@ -15,9 +15,10 @@ import pyarrow.csv
 
 from spada.errors import SpadaError, counted
 from spada.facts.model import Facts
+from spada.geometry.shapes import Shapes
 from spada.outputs.placement import require_record
 from spada.outputs.run import Run
-from spada.outputs.store import Shapes, read_arrow, read_store
+from spada.outputs.store import read_arrow, read_store
 from spada.patterns.rows import Indices
 from spada.results.goals import GoalReader, Logic
 from spada.study.model import MEASURES

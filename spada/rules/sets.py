@@ -13,8 +13,6 @@ from spada.patterns.language import Bitsets, Engine, Language, covers, unpack
 from spada.patterns.rows import Indices, Rows, RowTable, groups
 from spada.patterns.vocabulary import REFERENCE
 
-MEMORY_BYTES = 400_000_000
-
 # A comparison is four sets. Its table counts the objects in both of the first two, by the other two.
 SCOPE, WITHIN, LEFT, RIGHT = range(4)
 
@@ -103,7 +101,7 @@ class Sets:
         types = vocabulary.type[rows[comparisons[:, SCOPE], 1]]
         for positions in groups(types):
             type = int(types[positions[0]])
-            room = max(8, 8 * MEMORY_BYTES // (len(vocabulary.types[type]) + 64))
+            room = max(8, 8 * self.language.memory.spare_bytes // (len(vocabulary.types[type]) + 64))
             if len(rows) > room:  # Sets that are needed together should be found together.
                 lefts = comparisons[positions, LEFT]
                 positions = positions[np.lexsort((lefts, rows[lefts, 0]))]

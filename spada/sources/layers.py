@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 import shapely
 
 from spada.errors import SpadaError, counted, some
+from spada.geometry.recall import NO_RECALL, Recall
 from spada.sources.columns import Column, take_all
 from spada.sources.database import ROW_KEY
 from spada.sources.files import read_file
@@ -50,7 +51,7 @@ class Layer:
         self.records.audit += other.audit
 
 
-def read_layer(study: Study, statement: TypeStatement) -> Layer:
+def read_layer(study: Study, statement: TypeStatement, recall: Recall = NO_RECALL) -> Layer:
     """`where` and `dissolve` come before the joins if they need only the layer's own columns, and else after."""
     joins = [each for each in study.joins if each.type == statement.name]
     parts, later = [], statement.files[0].where
@@ -72,9 +73,9 @@ def read_layer(study: Study, statement: TypeStatement) -> Layer:
         ]
         for part, file in zip(parts, statement.files, strict=True):
             part.columns += [replace(part.column(file.id), name=str(id))] if file.id and file.id != id else []
-        records = stack(str(statement.name), parts, labels)
+        records = stack(str(statement.name), parts, labels, recall)
     if by and not later and not (id and joins and id != by) and (records.has([by]) or not joins):
-        records, id, by = dissolve(records, by), by, None
+        records, id, by = dissolve(records, by, recall), by, None
     layer = identified(statement, records, id)
     for each in joins:
         if id is None and not each.own:
@@ -84,7 +85,7 @@ def read_layer(study: Study, statement: TypeStatement) -> Layer:
     if later:
         rows = layer.records.passing(later)
         layer = Layer(statement, layer.ids.take(rows), layer.records.take(rows))
-    return identified(statement, dissolve(layer.records, by), by) if by else layer
+    return identified(statement, dissolve(layer.records, by, recall), by) if by else layer
 
 
 def identified(statement: TypeStatement, records: Records, id: Word | None) -> Layer:

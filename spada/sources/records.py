@@ -16,8 +16,8 @@ from pyproj import CRS
 
 from spada.audit import Entry
 from spada.errors import SpadaError, counted, nearest
-from spada.geometry import shapes
-from spada.geometry.shapes import Geometries
+from spada.geometry.recall import Recall
+from spada.geometry.shapes import Geometries, Shapes
 from spada.sources.columns import Column, find_column, find_columns, take_all
 from spada.sources.join import bare_ids
 from spada.sources.layout import with_shared_style
@@ -34,6 +34,7 @@ class Records:
     crs: CRS | None = None
     paths: list[Path] = field(default_factory=list)
     audit: list[Entry] = field(default_factory=list)
+    _shapes: Shapes | None = None
 
     @classmethod
     def of_table(
@@ -69,6 +70,12 @@ class Records:
 
     def __len__(self) -> int:
         return len(self.geometries)
+
+    @property
+    def shapes(self) -> Shapes:
+        if not (self._shapes and self._shapes.geometries is self.geometries and self._shapes.crs is self.crs):
+            self._shapes = Shapes(self.geometries, self.crs)
+        return self._shapes
 
     @property
     def has_geometry(self) -> bool:
@@ -107,8 +114,8 @@ class Records:
     def where(self, conditions: Sequence[Condition]) -> Records:
         return self.take(self.passing(conditions)) if conditions else self
 
-    def valid_geometries(self) -> Geometries:
-        geometries, repaired = shapes.repair(self.geometries, self.crs)
+    def valid_geometries(self, recall: Recall) -> Geometries:
+        geometries, repaired = recall.repaired(self.shapes)
         if repaired:
             self.note("geometry", f"{counted(repaired, 'geometry', 'geometries')} repaired", repaired=repaired)
         return geometries

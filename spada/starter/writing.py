@@ -8,10 +8,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spada.background.session import Session
+from spada.cache import Cache
 from spada.errors import SpadaError, nearest
 from spada.facts.maps import Maps
 from spada.facts.terms import quote
 from spada.kernels import Threads
+from spada.means import Means
 from spada.resources import EXAMPLES
 from spada.starter import guesses
 from spada.starter.survey import ID_NAME, Source, survey, unused, words_of
@@ -76,7 +78,7 @@ class _Starter:
         self.others = [source for source in sources if source is not self.reference]
         self.links: dict[str, guesses.Link] = {}
         self.obstacles: dict[str, str] = {}
-        maps = Maps(Study(folder), {source.name: source.layer for source in sources}, Threads())
+        maps = Maps(Study(folder), {source.name: source.layer for source in sources}, Means(Threads(), Cache()))
         for source in sources:
             try:
                 with maps.working_on(Word.at("a relation", source.layer.statement.name.place)):

@@ -1,0 +1,137 @@
+"""Work on a Dask cluster. Dask places the tasks, and runs again whatever a lost worker held."""
+
+from __future__ import annotations
+
+import warnings
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from spada.errors import SpadaError
+from spada.resources import fingerprint
+
+R = TypeVar("R")
+
+CONNECT_SECONDS = 10
+WORKER_SECONDS = 60  # How long a run waits on a cluster that has no worker.
+
+
+@contextmanager
+def connected(scheduler: Any) -> Iterator[Cluster | None]:
+    """Give the cluster at an address, or that of a dask.distributed.Client, which is left open. None gives None."""
+    if scheduler is None:
+        yield None
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise SpadaError("a cluster needs Dask", hint="In a clone of spada, run: pip install '.[cluster]'") from None
+    with ExitStack() as stack:
+        if not isinstance(scheduler, str | Client):
+            raise TypeError(f"scheduler must be an address or a dask.distributed.Client, got {scheduler!r}")
+        if isinstance(scheduler, str):
+            try:
+                scheduler = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
+            except (OSError, ValueError) as error:
+                hint = "Give the address that `dask scheduler` prints, as in tcp://127.0.0.1:8786."
+                raise SpadaError(f"cannot reach a Dask scheduler at {scheduler}: {error}", hint=hint) from None
+        cluster = Cluster(scheduler)
+        stack.callback(cluster.release)
+        yield cluster
+
+
+class Cluster:
+    """`jobs` is the number of the workers' threads at the start. The workers need none of the study's files."""
+
+    def __init__(self, client: Any) -> None:
+        self._client, self._kept = client, list[Any]()
+        with self._failures():
+            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            self.jobs = max(1, sum(client.nthreads().values()))
+
+    def keep(self, items: Iterable[Any]) -> list[Any]:
+        """Put the items on the workers, and return handles for `ask`.
+
+        Each is the result of a task. Scattered data would be lost for good with its worker.
+        """
+        handles = [self._submit(_itself, _Parcel(item)) for item in items]
+        self._kept += handles
+        return handles
+
+    def ask(self, function: Callable[..., R], handles: list[Any], question: object) -> Iterator[R]:
+        """Yield function(item, question) for each item that is kept, in order."""
+        shared = self._submit(_itself, _Parcel(question))
+        futures = deque(self._submit(function, handle, shared) for handle in handles)
+        while futures:
+            yield self._result(futures.popleft())
+
+    def stream(self, function: Callable[[Any], R], items: Iterable[Any]) -> Iterator[R]:
+        """Yield function(item) in order. Only a few items are under way at a time."""
+        futures: deque[Any] = deque()
+        for item in items:
+            futures.append(self._submit(function, _Parcel(item)))
+            if len(futures) > 2 * self.jobs:
+                yield self._result(futures.popleft())
+        yield from map(self._result, futures)
+
+    def release(self) -> None:
+        for handle in self._kept:
+            handle.release()
+
+    def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:
+        with self._failures(), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            return self._client.submit(_run, _installation(), function, *arguments, pure=False)
+
+    def _result(self, future: Any) -> Any:
+        from distributed import wait
+
+        with self._failures():
+            while not future.done():
+                try:
+                    wait(future, timeout=1)
+                except TimeoutError:
+                    self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            return future.result()
+
+    @contextmanager
+    def _failures(self) -> Iterator[None]:
+        from concurrent.futures import CancelledError
+
+        from distributed import KilledWorker
+        from distributed.client import ClosedClientError
+
+        try:
+            yield
+        except TimeoutError:
+            raise SpadaError(f"the cluster has had no worker for {WORKER_SECONDS} s") from None
+        except (KilledWorker, CancelledError, ClosedClientError, OSError, ImportError, RuntimeError) as error:
+            hint = "The scheduler and the workers need this version of spada, and enough memory. See their logs."
+            raise SpadaError(f"the cluster failed: {str(error).strip() or type(error).__name__}", hint=hint) from error
+
+
+class _Parcel:
+    """Dask would look inside a tuple or a list for tasks."""
+
+    def __init__(self, content: object) -> None:
+        self.content = content
+
+
+def _itself(item: R) -> R:
+    return item
+
+
+@cache
+def _installation() -> str:
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("shapely", "pyproj"))
+    return f"spada {fingerprint().hex()[:12]}, {libraries}"
+
+
+def _run(installation: str, function: Callable[..., R], *arguments: object) -> R:
+    if installation != _installation():
+        hint = "Other code could give other results. Install the same versions everywhere, and restart the workers."
+        raise SpadaError(f"a worker has {_installation()}, but this machine has {installation}", hint=hint)
+    return function(*(each.content if isinstance(each, _Parcel) else each for each in arguments))
