@@ -24,6 +24,7 @@ is given twice, and the walks never lead an object back to itself.
 */
 
 :- set_module(base(system)).
+:- set_prolog_flag(optimise, true).
 :- meta_predicate
     within_steps(2, +, ?, ?),
     reachable(2, ?, ?),
@@ -60,19 +61,24 @@ reachable(Relation, Object, Other) :-
     spread(Relation, inf, [Object], [Object], Other).
 
 spread(Relation, Steps, Frontier, Seen, Other) :-
-    Steps > 0,
-    findall(Next, ( member(Object, Frontier), call(Relation, Object, Next) ), Found),
+    findall(Next, step(Relation, Frontier, Next), Found),
     sort(Found, Distinct),
     ord_subtract(Distinct, Seen, New),
     New \== [],
     (   member(Other, New)
-    ;   ord_union(Seen, New, Seen1),
+    ;   Steps \== 1,
+        ord_union(Seen, New, Seen1),
         (   Steps == inf
         ->  Left = inf
         ;   Left is Steps - 1
         ),
         spread(Relation, Left, New, Seen1, Other)
     ).
+
+% Given to findall/3 as a conjunction, this would be compiled at every call.
+step(Relation, Frontier, Next) :-
+    member(Object, Frontier),
+    call(Relation, Object, Next).
 
 start(Relation, Object) :-
     (   nonvar(Object)
