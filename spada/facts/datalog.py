@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import BinaryIO
 
 import numpy as np
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spada.errors import SpadaError, nearest
-from spada.facts.model import Codes, Facts, Selection, one_step_on
+from spada.facts.model import Codes, Facts, Relation, Selection, one_step_on
 from spada.facts.terms import Term, quote
 from spada.study.model import number_predicate
 
@@ -22,10 +22,20 @@ _Argument = tuple[pa.Array, NDArray[np.integer]]
 _ROWS_AT_ONCE = 500_000
 
 
-def write_datalog(facts: Facts, file: BinaryIO, only: Selection | None = None, *, header: bool = True) -> None:
-    """Write the facts, a predicate at a time. With `only`, write those that mention no other objects."""
+def write_datalog(
+    facts: Facts,
+    file: BinaryIO,
+    only: Selection | None = None,
+    *,
+    header: bool = True,
+    wanted: Callable[[str], bool] = lambda name: True,
+) -> None:
+    """Write the facts, a predicate at a time. With `only`, write those that mention no other objects.
+
+    A predicate that is not `wanted` is only declared.
+    """
     predicates = defaultdict(list)
-    for name, arguments in _tables(facts, only):
+    for name, arguments in fact_tables(facts, only, wanted):
         predicates[quote(name), len(arguments)].append(arguments)
     if header:
         file.write(b":- encoding(utf8).\n")
@@ -40,6 +50,18 @@ def write_datalog(facts: Facts, file: BinaryIO, only: Selection | None = None, *
             for start in range(0, len(arguments[0][1]), _ROWS_AT_ONCE):
                 first, *second = (texts.take(codes[start : start + _ROWS_AT_ONCE]) for texts, codes in arguments)
                 file.write(joined(f"{name}(", first, *([", ", *second] if second else []), ").\n"))
+
+
+def write_neighbours(facts: Facts, relation: Relation, file: BinaryIO) -> None:
+    """Write a relation within one type as a term for each object that has pairs: a-row(b,c)."""
+    texts, (sources, targets) = facts.types[relation.source].objects.texts, relation.pairs.T
+    offsets = np.append(0, np.cumsum(np.bincount(sources, minlength=len(texts))))
+    related = np.flatnonzero(np.diff(offsets))
+    for objects in np.array_split(related, len(sources) // _ROWS_AT_ONCE + 1):
+        if len(objects):
+            bounds = np.append(offsets[objects], offsets[objects[-1] + 1])
+            rows = pa.ListArray.from_arrays(bounds - bounds[0], texts.take(targets[bounds[0] : bounds[-1]]))
+            file.write(joined(texts.take(objects), "-row(", pc.binary_join(rows, ","), ").\n"))
 
 
 def joined(*pieces: pa.Array | str) -> pa.Buffer:
@@ -81,10 +103,14 @@ def observation(facts: Facts, name: str) -> Selection:
     return surroundings(facts, found[0][0], [found[0][1]], steps=1)
 
 
-def _tables(facts: Facts, only: Selection | None) -> Iterator[tuple[str, list[_Argument]]]:
+def fact_tables(
+    facts: Facts, only: Selection | None, wanted: Callable[[str], bool]
+) -> Iterator[tuple[str, list[_Argument]]]:
+    """Yield each predicate's name with its arguments, perhaps in several parts. Unless wanted, they are empty."""
     objects = {name: type.objects.texts for name, type in facts.types.items()}
 
-    def chosen(pairs: Codes, *types: str) -> Codes:
+    def chosen(name: str, pairs: Codes, *types: str) -> Codes:
+        pairs = pairs if wanted(name) else pairs[:0]
         for column, type in enumerate(types if only else ()):
             assert only is not None
             pairs = pairs[only[type][pairs[:, column]]]
@@ -94,24 +120,25 @@ def _tables(facts: Facts, only: Selection | None) -> Iterator[tuple[str, list[_A
     nothing = (_texts([]), np.zeros(0, np.int32))
     yield "kind_of", [nothing, nothing]
     yield "is_a", [nothing, nothing]
-    for name, type in facts.types.items():
+    for name, type in facts.types.items() if wanted("is_a") or wanted("kind_of") else ():
         concepts = _texts(type.concepts.nodes)
-        members, codes = chosen(type.is_a, name)
+        members, codes = chosen("is_a", type.is_a, name)
         children = np.unique(codes[codes > 0]) if only else np.arange(1, len(concepts))
         yield "kind_of", [(concepts, children), (concepts, np.array(type.concepts.parents)[children])]
         yield "is_a", [(objects[name], members), (concepts, codes)]
     if facts.reference and facts.reference.where:
-        (members,) = chosen(facts.reference.objects[:, None], facts.reference.type)
+        (members,) = chosen(facts.reference.where, facts.reference.objects[:, None], facts.reference.type)
         yield facts.reference.where, [(objects[facts.reference.type], members)]
     for attribute in facts.attributes:
-        members, codes = chosen(attribute.pairs, attribute.type)
+        members, codes = chosen(attribute.name, attribute.pairs, attribute.type)
         yield attribute.name, [(objects[attribute.type], members), (_texts(attribute.values.nodes), codes)]
         if attribute.numbers is not None:
-            (members,) = chosen(np.argwhere(~np.isnan(attribute.numbers)).astype(np.int32), attribute.type)
-            numbers = pa.array(attribute.numbers).cast(pa.string())
-            yield number_predicate(attribute.name), [(objects[attribute.type], members), (numbers, members)]
+            name = number_predicate(attribute.name)
+            numbers = attribute.numbers if wanted(name) else attribute.numbers[:0]
+            (members,) = chosen(name, np.argwhere(~np.isnan(numbers)).astype(np.int32), attribute.type)
+            yield name, [(objects[attribute.type], members), (pa.array(numbers).cast(pa.string()), members)]
     for relation in facts.relations:
-        sources, targets = chosen(relation.pairs, relation.source, relation.target)
+        sources, targets = chosen(relation.name, relation.pairs, relation.source, relation.target)
         yield relation.name, [(objects[relation.source], sources), (objects[relation.target], targets)]
 
 
