@@ -40,7 +40,7 @@ note(Severity, Place, Format, Arguments, Hint) :-
     format(string(Message), Format, Arguments),
     Fault = fault(Severity, Place, Message, Hint),
     (   noted(Fault)
-    ->  true
+    ->  retractall(taken(Fault))        % A reply may be stored, and used without those before it.
     ;   assertz(noted(Fault))
     ).
 
