@@ -1,10 +1,12 @@
 :- module(spada_answers,
           [ number_objects/1,           % +Types
-            write_answers/5             % +Kind, +Name, +Type, +File, -Values
+            write_answers/6             % +Kind, +Name, +Type, +Threads, +Files, -Values
           ]).
 :- set_module(base(system)).
-:- use_module(library(lists), [member/2, nth0/3]).
+:- set_prolog_flag(optimise, true).
+:- use_module(library(lists), [append/3, member/2, nth0/3, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
+:- use_module(dependence, [order_is_free/0]).
 :- use_module(faults).
 :- use_module(guard).
 :- use_module(source).
@@ -12,11 +14,14 @@
 /** <module> The background's answers
 
 A declared predicate means its distinct answers with the first argument bound
-to each object of its type. They are written to a file as pairs of numbers,
-which is far faster than passing terms through pyswip.
+to each object of its type. They are written to files as numbers, which is
+far faster than passing terms through pyswip.
 */
 
-:- dynamic object/3.                    % Object, Type, Index
+:- dynamic
+    indices/2,                          % Type, Trie from an object to its index
+    batch/3,                            % Type, Index of the first, Objects
+    ready/5.                            % Index of the first, Queue, Kept, Counts, Text of the answers
 
 %!  number_objects(+Types:list) is det.
 %
@@ -24,14 +29,40 @@ which is far faster than passing terms through pyswip.
 %   positions in these lists.
 
 number_objects(Types) :-
-    retractall(object(_, _, _)),
-    forall(( member(type(Type, Objects), Types), nth0(Index, Objects, Object) ),
-           assertz(object(Object, Type, Index))).
+    retractall(indices(_, _)),
+    retractall(batch(_, _, _)),
+    forall(member(type(Type, Objects), Types),
+           ( trie_new(Trie),
+             assertz(indices(Type, Trie)),
+             forall(nth0(Index, Objects, Object), trie_insert(Trie, Object, Index)),
+             store_batches(Objects, Type, 0)
+           )).
 
-%!  write_answers(+Kind, +Name, +Type, +File, -Values:list) is semidet.
+% One long list would count against a rule's stack, and a clause for each object takes far more memory.
+store_batches(Objects, Type, First) :-
+    length(Batch, 250),
+    (   append(Batch, Rest, Objects)
+    ->  assertz(batch(Type, First, Batch)),
+        Next is First + 250,
+        store_batches(Rest, Type, Next)
+    ;   assertz(batch(Type, First, Objects))
+    ).
+
+each_object(Type, Index, Object) :-
+    batch(Type, First, Objects),
+    nth0(Offset, Objects, Object),
+    Index is First + Offset.
+
+object(Object, Type, Index) :-
+    acyclic_term(Object),
+    indices(Type, Trie),
+    trie_lookup(Trie, Object, Index).
+
+%!  write_answers(+Kind, +Name, +Type, +Threads, +Files, -Values:list) is semidet.
 %
-%   Write "Index Answer" lines for the predicate Name. Kind says what an
-%   Answer is:
+%   Files is files(Counts, Answers). For each object in turn, write how
+%   many answers the predicate Name has, and those answers in order. Each
+%   file has a heading, then a number a line. Kind says what an answer is:
 %
 %     - `holds`: 1, for a predicate of one argument.
 %     - relation(Target, Declared, Most): the index of an object of type
@@ -42,7 +73,7 @@ number_objects(Types) :-
 %
 %   Fails when it has noted an error.
 
-write_answers(Kind, Name, Type, File, Values) :-
+write_answers(Kind, Name, Type, Threads, Files, Values) :-
     (   Kind == holds
     ->  Arity = 1
     ;   Arity = 2
@@ -51,7 +82,8 @@ write_answers(Kind, Name, Type, File, Values) :-
     ->  true
     ;   Place = nowhere
     ),
-    guarded(collect(Kind, Name, Type, File, Tally), Outcome),
+    working_ahead(Kind, Name, Type, Threads, Queue,
+                  guarded(collect(Kind, Name, Type, Queue, Files, Tally), Outcome)),
     (   Outcome == true
     ->  Tally = tally(Kept, Stray, Values),
         check_strays(Kind, Name/Arity, Type, Kept, Stray, Place)
@@ -59,7 +91,7 @@ write_answers(Kind, Name, Type, File, Values) :-
         (   subsumes_term(thrown(bad_answer(_, _, _)), Cause)
         ->  Cause = thrown(bad_answer(Answer, Problem, Hint)),
             answer_fault(error, Answer, Problem, Hint, Place)
-        ;   ignore(object(Object, Type, Index)),
+        ;   ignore(each_object(Type, Index, Object)),
             functor(Goal, Name, Arity),
             arg(1, Goal, Object),
             goal_text(Goal, What),
@@ -69,27 +101,119 @@ write_answers(Kind, Name, Type, File, Values) :-
         fail
     ).
 
-collect(Kind, Name, Type, File, tally(Kept, Stray, Values)) :-
+% Spare threads prove batches from the last one back, and give up at anything that would have to be reported.
+% The guarded thread goes forward, and proves whatever is not ready. So it meets the faults that it would alone.
+working_ahead(Kind, Name, Type, Threads, Queue, Goal) :-
+    findall(First, ( batch(Type, First, _), First > 0 ), Later),
+    reverse(Later, Backwards),
+    message_queue_create(Queue),
+    forall(member(First, Backwards), thread_send_message(Queue, First)),
+    (   Later \== [],
+        Kind \== category,              % Its values are numbered as they come.
+        order_is_free
+    ->  Spare is Threads - 1
+    ;   Spare = 0
+    ),
+    call_cleanup(with_spare_threads(Spare, prove_ahead(Kind, Name, Type, Queue), Goal),
+                 retractall(ready(_, _, _, _, _))).
+
+prove_ahead(Kind, Name, Type, Queue) :-
+    thread_get_message(Queue, First, [timeout(0)]),
+    once(batch(Type, First, Objects)),
+    State = state(0, none, _),
+    in_time(with_output_to(string(Text),
+                           findall(Count,
+                                   ( member(Object, Objects),
+                                     write_object(Kind, Name, Object, State, current_output, Count)
+                                   ),
+                                   Counts))),
+    State = state(Kept, none, _),
+    assertz(ready(First, Queue, Kept, Counts, Text)),
+    prove_ahead(Kind, Name, Type, Queue).
+
+collect(Kind, Name, Type, Queue, files(CountFile, AnswerFile), tally(Kept, Stray, Values)) :-
     trie_new(Codes),
     State = state(0, none, Codes),
-    setup_call_cleanup(open(File, write, Out),
-                       forall(object(Object, Type, Index),
-                              ( progress(Index),
-                                answers(Kind, Name, Object, Answers),
-                                forall(member(Answer, Answers),
-                                       write_answer(Kind, Name, Object, Answer, Index, State, Out))
-                              )),
-                       close(Out)),
+    with_column(CountFile, CountOut,
+                with_column(AnswerFile, Out,
+                            forall(batch(Type, First, Objects),
+                                   ( write_batch(Kind, Name, First, Objects, Queue, State, Out, Counts),
+                                     write_lines(Counts, CountOut)
+                                   )))),
     State = state(Kept, Stray, _),
     findall(Code-Value, trie_gen(Codes, Value, Code), Pairs),
     keysort(Pairs, Sorted),
     pairs_values(Sorted, Values).
 
-answers(holds, Name, Object, Answers) :-
+with_column(File, Out, Goal) :-
+    setup_call_cleanup(open(File, write, Out, [encoding(octet)]),
+                       ( set_stream(Out, record_position(false)), format(Out, "number~n", []), Goal ),
+                       close(Out)).
+
+write_batch(Kind, Name, First, Objects, Queue, State, Out, Counts) :-
+    progress(First),
+    (   retract(ready(First, Queue, Kept, Counts, Text)),
+        add_kept(Kind, State, Kept)
+    ->  write(Out, Text)
+    ;   findall(Count,
+                ( nth0(Offset, Objects, Object),
+                  Index is First + Offset,
+                  progress(Index),
+                  write_object(Kind, Name, Object, State, Out, Count)
+                ),
+                Counts)
+    ).
+
+write_object(Kind, Name, Object, State, Out, Count) :-
+    proofs(Kind, Name, Object, Found),
+    (   plain_pairs(Kind, Found, State, Codes)
+    ->  true
+    ;   distinct_answers(Kind, Name, Object, Found, Distinct),
+        findall(Code, kept_code(Kind, Name, Object, Distinct, State, Code), Unsorted),
+        msort(Unsorted, Codes)
+    ),
+    length(Codes, Count),
+    write_lines(Codes, Out).
+
+write_lines(Numbers, Out) :-
+    lines(Numbers, Parts),
+    atomics_to_string(Parts, Text),
+    write(Out, Text).
+
+lines([], []).
+lines([Code|Codes], [Code, '\n'|Parts]) :-
+    lines(Codes, Parts).
+
+proofs(holds, Name, Object, Found) :-
     !,
-    findall(1, once(call(background:Name, Object)), Answers).
-answers(Kind, Name, Object, Answers) :-
-    findall(Answer, call(background:Name, Object, Answer), Found),
+    findall(1, once(call(background:Name, Object)), Found).
+proofs(_, Name, Object, Found) :-
+    Goal =.. [Name, Object, Answer],
+    findall(Answer, background:Goal, Found).
+
+% The usual case, in which there is nothing to report, needs no work for each answer but one look-up.
+plain_pairs(Kind, Found, State, Codes) :-
+    Kind = relation(Target, _, _),
+    indices(Target, Trie),
+    look_up(Found, Trie, Indices),
+    sort(Indices, Codes),
+    length(Codes, Count),
+    add_kept(Kind, State, Count).
+
+look_up([], _, []).
+look_up([Answer|Answers], Trie, [Index|Indices]) :-
+    atomic(Answer),
+    trie_lookup(Trie, Answer, Index),
+    look_up(Answers, Trie, Indices).
+
+% Fails if that would pass the limit on pairs.
+add_kept(Kind, State, Count) :-
+    arg(1, State, Before),
+    Kept is Before + Count,
+    \+ ( Kind = relation(_, _, Most), Kept > Most ),
+    nb_setarg(1, State, Kept).
+
+distinct_answers(Kind, Name, Object, Found, Answers) :-
     sort(Found, Answers),
     (   member(Answer, Answers),
         \+ ground(Answer)
@@ -106,13 +230,10 @@ bad_answer(Name, Object, Answer, Problem, Hint) :-
     Goal =.. [Name, Object, Answer],
     throw(bad_answer(Goal, Problem, Hint)).
 
-write_answer(Kind, Name, Object, Answer, Index, State, Out) :-
+kept_code(Kind, Name, Object, Answers, State, Code) :-
+    member(Answer, Answers),
     (   answer_code(Kind, Name, Object, Answer, State, Code)
-    ->  format(Out, "~d ~w~n", [Index, Code]),
-        arg(1, State, Kept0),
-        Kept is Kept0 + 1,
-        nb_setarg(1, State, Kept)
-    ;   true
+    ->  add_kept(Kind, State, 1)
     ).
 
 answer_code(holds, _, _, Code, _, Code).
@@ -187,7 +308,7 @@ type_text(Object, Text) :-
     (   object(Object, Type, _)
     ->  format(string(Text), "~q is of type ~q", [Object, Type])
     ;   number(Object),
-        object(Id, _, _),
+        each_object(_, _, Id),
         atom(Id),
         atom_number(Id, Object)
     ->  format(string(Text), "~q is a number, where the id is the text ~q", [Object, Id])

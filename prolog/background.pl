@@ -1,6 +1,7 @@
 :- module(spada_background,
           [ compile_background/2,       % +Trust, +Extracted
             start_background/0,
+            directive_goal/2,           % -Goal, -Place
             library_predicate/1,        % ?Name/Arity
             unload_background/0
           ]).
@@ -220,6 +221,10 @@ table_aggregation(Head, Goal) :-
     ->  pi_head(Named, Goal)
     ;   type_error(predicate_indicator, Named)
     ).
+
+%!  directive_goal(-Goal, -Place) is nondet.
+%
+%   A directive that is not a declaration runs Goal.
 
 directive_goal(Goal, Place) :-
     source_directive(Directive, DirectivePlace, Layout),

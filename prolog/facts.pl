@@ -1,5 +1,7 @@
 :- module(spada_facts,
           [ load_facts/1,               % +File
+            load_neighbours/2,          % +Name, +File
+            index_facts/0,
             fact_predicate/1,           % ?Name/Arity
             reserved/1,                 % +Name/Arity
             for_terms_in/2              % +File, :Action
@@ -15,7 +17,7 @@ consulted: that is five times faster, and nothing in it can run.
 */
 
 :- meta_predicate for_terms_in(+, 1).
-:- dynamic fact_predicate/1.
+:- dynamic fact_predicate/1, neighbours/3.
 :- set_module(facts:base(system)).
 
 %!  fact_predicate(?Indicator) is nondet.
@@ -33,7 +35,13 @@ load_facts(File) :-
            ( functor(Head, Name, Arity),
              retractall(facts:Head)
            )),
-    for_terms_in(File, store).
+    retractall(neighbours(_, _, _)),
+    keeping_atoms(for_terms_in(File, store)).
+
+% Every new atom is in a fact, so to look for unused ones again and again would be in vain.
+keeping_atoms(Goal) :-
+    current_prolog_flag(agc_margin, Margin),
+    setup_call_cleanup(set_prolog_flag(agc_margin, 0), Goal, set_prolog_flag(agc_margin, Margin)).
 
 store(Term) :-
     functor(Term, Name, Arity),
@@ -49,6 +57,35 @@ store(Term) :-
         assertz(fact_predicate(Declared/Count))
     ;   domain_error(fact, Term)
     ).
+
+%!  load_neighbours(+Name, +File) is det.
+%
+%   Give the symmetric relation Name/2 the pairs in File, which holds
+%   Object-row(Other, ...) in order. In every mode it answers as its
+%   facts would, in a third of their memory.
+
+load_neighbours(Name, File) :-
+    keeping_atoms(for_terms_in(File, store_row(Name))),
+    Head =.. [Name, Object, Other],
+    assertz(( facts:Head :- (   var(Object),
+                                nonvar(Other)
+                            ->  neighbours(Other, Name, Row),
+                                arg(_, Row, Object)
+                            ;   neighbours(Object, Name, Row),
+                                arg(_, Row, Other)
+                            )
+            )).
+
+store_row(Name, Object-Row) :-
+    assertz(neighbours(Object, Name, Row)).
+
+%!  index_facts is det.
+%
+%   Prolog makes an index when a call first needs it. Make those on first
+%   arguments now, so that they do not count against a rule's time.
+
+index_facts :-
+    forall(( fact_predicate(Name/Arity), functor(Head, Name, Arity), arg(1, Head, '') ), ignore(facts:Head)).
 
 %!  reserved(+Indicator) is semidet.
 %
@@ -81,6 +118,6 @@ for_terms_on(In, Action) :-
     read_term(In, Term, [module(system), quasi_quotations(_)]),
     (   Term == end_of_file
     ->  !
-    ;   once(call(Action, Term)),
-        fail
+    ;   call(Action, Term)
+    ->  fail
     ).

@@ -3,6 +3,8 @@
             safe_library/1,             % +Specification
             set_limits/3,               % +Trust, +Seconds, +Megabytes
             guarded/2,                  % :Goal, -Outcome
+            with_spare_threads/3,       % +Count, :Spare, :Goal
+            in_time/1,                  % :Goal
             progress/1,                 % +Step
             report_stop/3,              % +Cause, +Place, +What
             run_guarded/3,              % :Goal, +Place, +What
@@ -26,7 +28,7 @@ here. Whatever runs, runs in a thread of its own, under limits on time and
 stack that a catch/3 in the rule cannot swallow.
 */
 
-:- meta_predicate guarded(0, -), run_guarded(0, +, +).
+:- meta_predicate guarded(0, -), run_guarded(0, +, +), with_spare_threads(+, 0, 0), in_time(0).
 :- dynamic limits/2.
 :- multifile sandbox:safe_primitive/1.
 
@@ -153,7 +155,7 @@ guarded(Goal, Outcome) :-
                         at_exit(thread_send_message(Queue, thrown(abort)))
                       ]),
         await(Thread, Queue, Seconds, start, 0, Result),
-        catch(thread_signal(Thread, abort), _, true)),
+        stop(Thread)),
     get_flag(spada_step, Step),
     (   Result = proved(Goal)
     ->  Outcome = true
@@ -164,8 +166,14 @@ guarded(Goal, Outcome) :-
         Outcome = stopped(Cause, Step, Place)
     ).
 
+stop(Thread) :-
+    catch(thread_signal(Thread, abort), _, true).
+
+end_quietly :-
+    asserta(user:thread_message_hook(abnormal_thread_completion(_, _), _, _)).
+
 prove(Goal, Queue) :-
-    asserta(user:thread_message_hook(abnormal_thread_completion(_, _), _, _)),
+    end_quietly,
     (   catch_with_backtrace(( Goal, Result = proved(Goal) ), Error, Result = thrown(Error))
     ->  true
     ;   Result = false
@@ -217,6 +225,33 @@ innermost_place(Trace, Place) :-
     ->  Place = Found
     ;   Place = nowhere
     ).
+
+%!  with_spare_threads(+Count, :Spare, :Goal) is semidet.
+%
+%   Prove Goal once, while each of Count threads runs Spare under the
+%   stack limit. Nothing waits for them, or hears how they end.
+
+with_spare_threads(Count, Spare, Goal) :-
+    limits(_, Megabytes),
+    Bytes is Megabytes << 20,
+    Quiet = ( end_quietly, ignore(catch(Spare, _, true)) ),
+    setup_call_cleanup(
+        findall(Thread,
+                ( between(1, Count, _), thread_create(Quiet, Thread, [stack_limit(Bytes), detached(true)]) ),
+                Threads),
+        once(Goal),
+        forall(member(Thread, Threads), stop(Thread))).
+
+%!  in_time(:Goal) is semidet.
+%
+%   Goal has a proof, and the first took less than the time limit.
+
+in_time(Goal) :-
+    limits(Seconds, _),
+    get_time(Start),
+    once(Goal),
+    get_time(End),
+    End - Start < Seconds.
 
 %!  report_stop(+Cause, +Place, +What:string) is det.
 %

@@ -13,6 +13,7 @@
 :- endif.
 :- use_module(answers).
 :- use_module(background).
+:- use_module(dependence).
 :- use_module(facts).
 :- use_module(faults).
 :- use_module(guard).
@@ -48,6 +49,8 @@ reply(reserved(Indicators), Names) :-
     findall(Text, ( member(Name/Arity, Indicators), reserved(Name/Arity), atom_string(Name, Text) ), Names).
 reply(load_facts(File), true) :-
     load_facts(File).
+reply(load_neighbours(Name, File), true) :-
+    load_neighbours(Name, File).
 reply(read_source(File, Path), Files) :-
     read_source(File, Path, Loads),
     findall([Text, Offset], ( member(Name-at(_, Offset), Loads), atom_string(Name, Text) ), Files).
@@ -56,6 +59,13 @@ reply(outline, _{defined: Defined, called: Called}) :-
     findall(Entry,
             ( source_goal(Goal, Place), functor(Goal, Name, Arity), outline_entry(Name, Arity, Place, Entry) ),
             Called).
+reply(mentioned(Names), Texts) :-
+    mentioned(Names, Mentioned),
+    maplist(label, Mentioned, Texts).
+reply(summaries, Json) :-
+    findall([Text, Hash, Texts, Traits],
+            ( summary(Name, Hash, Mentioned, Traits), maplist(label, [Name|Mentioned], [Text|Texts]) ),
+            Json).
 reply(dependencies, Calls) :-
     findall(Call, dependency(Call), Found),
     sort(Found, Calls).
@@ -68,6 +78,7 @@ reply(compile(Trust, Seconds, Megabytes, Entries, Numeric, Unavailable), true) :
     findall(Indicator, fact_predicate(Indicator), Extracted),
     compile_background(Trust, Extracted).
 reply(start, true) :-
+    index_facts,
     start_background,
     check_constants.
 reply(taxonomy, _{is_a: Members, kind_of: Kinds}) :-
@@ -85,8 +96,8 @@ reply(place_of(Fact), Json) :-
     place_json(Place, Json).
 reply(number_objects(Types), true) :-
     number_objects(Types).
-reply(answers(Kind, Name, Type, File), Json) :-
-    write_answers(Kind, Name, Type, File, Values),
+reply(answers(Kind, Name, Type, Threads, Files), Json) :-
+    write_answers(Kind, Name, Type, Threads, Files, Values),
     maplist(term_json, Values, Json).
 reply(covers(Objects, Candidates, Threads, File), true) :-
     findall(Index-Object, nth0(Index, Objects, Object), Numbered),

@@ -5,6 +5,10 @@ import os
 import pytest
 from conftest import ROOT, pairs, run, swipl, values
 
+from spada import SpadaError
+from spada.background.session import Session
+from spada.preparation import prepare
+
 STUDY = """
 layer zone from "zones.gpkg" id code
 attribute size(zone) = n cut at 3
@@ -236,3 +240,68 @@ def test_value_named_like_a_type_keeps_its_ancestors(row):
         "built",
         "zone",
     ]
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        "findall(Z, next_to(X, Z), [Y|_])",
+        "findall(Z, next_to(Z, X), [_, Y])",
+        "findall(A-B, next_to(A, B), All), nth1(3, All, X-Y)",
+        "is_a(Y, zone), \\+ next_to(X, Y)",
+        "\\+ next_to(Z, Z), next_to(Y, _), next_to(X, Y), Y \\== b",
+        "'\\x73\\ize'(X, S), 'siz\\x65\\'(Y, S)",
+    ],
+)
+def test_sandboxed_rules_see_the_facts_as_trusted_ones_do(row, goal):
+    sandboxed, trusted = (pairs(row.prepare(prolog=f"r(X, Y) :- {goal}.", trust=t).facts, "r") for t in (False, True))
+    assert sandboxed == trusted != set()
+
+
+def test_only_facts_that_rules_can_call_are_loaded(row):
+    row.write("k.pl", "% size is not used.\nr(X, Y) :- size_value(X, 1), size_value(Y, 2).")
+    with Session() as session:
+        prepare(row.study, session, trust=False)
+        lines = [line for file in session.folder.glob("*.pl") for line in file.read_text().splitlines()]
+    assert [line for line in lines if line.startswith(("size", "is_a", "next_to", "a-"))] == [
+        "size_value(a, 1).",
+        "size_value(b, 2).",
+        "size_value(c, 4).",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("prolog", "words"),
+    [
+        ("", "2198"),
+        ("r(X, Y) :- member(X, [z0700, z1050]), Y = stray.", "r(z0700, stray) does not fit"),
+        ("r(X, _) :- member(X, [z0700, z1050]).", "r(z0700, _) leaves"),
+        ("r(X, Y) :- X @> z0900, Y is 1 / 0.", "r(z0901, _) failed with an error"),
+        ("r(X, _) :- X == z1050, repeat, fail.", "r(z1050, _) did not finish"),
+        ("r(X, Y) :- member(Y, [z0000, z0001]), X @> z0600.", "r(z1000, z0999) is one more than the limit of 2,799"),
+    ],
+)
+def test_threads_change_neither_answers_nor_faults(folder, prolog, words):
+    folder.row_of_zones([f"z{n:04}" for n in range(1100)], n=range(1100))
+    # The first object is slow, so that a spare thread has time for all the later batches.
+    prolog += "\nr(X, Y) :- next_to(X, Y).\nr(z0000, _) :- between(1, 1000000, _), fail."
+
+    def outcome(trust):
+        try:
+            prepared = folder.prepare(STUDY + "  max pairs 2799", prolog, trust=trust)
+        except SpadaError as error:
+            return str(error)
+        found = prepared.facts.relations[1].pairs
+        return f"{len(found)} {found.tolist()} {prepared.warnings}"
+
+    assert outcome(trust=False) == (alone := outcome(trust=True))
+    assert words in alone
+
+
+def test_a_large_worker_is_ended_and_the_recount_gets_a_new_one(row, monkeypatch):
+    expected = row.mine(prolog="r(X, Y) :- next_to(X, Y), size(Y, low).").patterns
+    monkeypatch.setattr("spada.background.session._LARGE_BYTES", 0)
+    assert row.mine().patterns.equals(expected)
+    with Session() as session:
+        worker = session._process
+        assert prepare(row.study, session, trust=False).calls and worker.poll() is not None

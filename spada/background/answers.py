@@ -4,17 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spada.background.files import Background, term_of
+from spada.background.proving import Proving
+from spada.background.recall import Recall
 from spada.errors import SpadaError, nearest
 from spada.facts import attributes
-from spada.facts.datalog import write_datalog
 from spada.facts.extract import Extraction
 from spada.facts.measurements import numbers_of
-from spada.facts.model import Attribute, Facts, Hierarchy, Reference, Relation, distinct_pairs, is_mutual
+from spada.facts.model import Attribute, Codes, Facts, Hierarchy, Reference, Relation, is_mutual
 from spada.facts.terms import Term
 from spada.sources.columns import find_columns
 from spada.study import model
@@ -23,7 +25,10 @@ from spada.study.model import AttributeStatement, RelationStatement, Study, Word
 
 def add_background(study: Study, extraction: Extraction, background: Background) -> Facts:
     """Return all the facts. Faults are noted in `background.faults`, and the facts are then incomplete."""
-    return _Answers(study, extraction, background).facts()
+    facts = _Answers(study, extraction, background).facts()
+    if background.files and not background.faults.errors:
+        background.release()
+    return facts
 
 
 def refuse_built_in_names(study: Study, background: Background) -> None:
@@ -45,6 +50,8 @@ class _Answers:
         self.study, self.extraction, self.background = study, extraction, background
         self.types = extraction.facts.types
         self.faults = background.faults
+        self._proving = Proving(background, extraction.facts)
+        self._recall = Recall(self._proving, study.limits)
         self._arrange: Callable[[list[Term]], Hierarchy] = lambda terms: Hierarchy(
             tuple(sorted(terms)), (-1,) * len(terms)
         )
@@ -54,20 +61,18 @@ class _Answers:
         if study.backgrounds:
             self._compile()
         # Rules that ran on incomplete facts would only bury the real faults.
-        if self.faults.errors or (study.backgrounds and not self.background.ask("start")):
+        if self.faults.errors or (study.backgrounds and not self._recall.ask("start")):
             return self.extraction.facts
         if self.background.defined.keys() & {("is_a", 2), ("kind_of", 2)}:
             from spada.background.taxonomy import Taxonomy  # networkx is slow to import.
 
-            taxonomy = Taxonomy(study, self.background)
+            taxonomy = Taxonomy(study, self.background, self._recall.ask("taxonomy"))
             self.types, self._arrange = taxonomy.types(self.types), taxonomy.values
         for statement in study.types:
             if statement.name not in self.types:
                 hint = f"Name its objects in a rule file, as in: is_a(first, {statement.name})."
                 raise SpadaError(f"the type '{statement.name}' has no objects", statement.name.place, hint)
-        if study.backgrounds:
-            lists = [("type", name, type.objects) for name, type in self.types.items()]
-            self.background.session.tell(("number_objects", lists))
+        self._proving.types = self.types
         found_attributes, found_relations, reference = [], [], None
         for attribute in study.attributes:
             with self.faults.gathering():
@@ -103,10 +108,7 @@ class _Answers:
                     message = f"{name}/2 belongs to the attribute '{attribute.name}', so a rule cannot add to it"
                     self.faults.error(message, place, "Choose another name.")
         self._check_definitions()
-        path = background.session.folder / "extracted.pl"
-        with path.open("wb") as file:
-            write_datalog(self.extraction.facts, file)
-        background.session.tell(("load_facts", str(path)))
+        self._proving.declare()
         unavailable = [*study.predicates, *map(model.number_predicate, study.predicates)] if self.faults.errors else []
         numeric = [a.name for a in self.extraction.pending if a.binning and a.expression in (None, a.name)]
         trust = "trusted" if background.trust else "sandboxed"
@@ -135,17 +137,16 @@ class _Answers:
                     hint = f"There is {name}/{arities[0]}, with another number of arguments."
                 self.faults.error(f"no rule file defines {name}/{arity}", name.place, hint)
 
-    def _ask(self, kind: object, name: Word, type: str) -> tuple[NDArray[np.float64], list[Term]]:
-        """Return the (object, answer) pairs of a predicate, and the values that categories stand for."""
-        file = self.background.session.folder / "answers.txt"
-        values = self.background.ask(("answers", kind, str(name), str(type), str(file)))
+    def _ask(self, kind: object, name: Word, type: str) -> tuple[Codes, NDArray[Any], list[Term]]:
+        """Return the objects and answers of a predicate, sorted, and the values that categories stand for."""
+        values, arrays = self._recall.answers(kind, str(name), str(type))
         if values is None:
             self.faults.stop_on_errors()
-        pairs = np.fromfile(file, sep=" ").reshape(-1, 2)
-        if not len(pairs) and kind != "holds":
+        objects = np.repeat(np.arange(len(arrays["counts"]), dtype=np.int32), arrays["counts"])
+        if not len(objects) and kind != "holds":
             message = f"{name}/2 has no answer for any {type}"
             self.faults.warn(message, self.background.defined.get((name, 2)), "No pattern can use it.")
-        return pairs, [term_of(value) for value in values]
+        return objects, arrays["answers"], [term_of(value) for value in values]
 
     def _attribute(self, statement: AttributeStatement) -> Attribute:
         if statement not in self.extraction.pending:
@@ -158,10 +159,10 @@ class _Answers:
         expression = statement.name if statement.expression is None else statement.expression
         if not statement.binning:
             assert isinstance(expression, Word)
-            pairs, values = self._ask("category", expression, statement.type)
+            objects, answers, values = self._ask("category", expression, statement.type)
             hierarchy = self._arrange(values)
             codes = {value: code for code, value in enumerate(hierarchy.nodes)}
-            pairs[:, 1] = np.take([codes[value] for value in values], pairs[:, 1].astype(np.intp))
+            pairs = np.column_stack([objects, np.array([codes[value] for value in values], np.int32)[answers]])
             return attributes.categorical(statement, hierarchy, pairs)
         size = len(self.types[statement.type])
         return attributes.binned(statement, lambda term: self._numbers(term, statement), size, self.extraction.audit)
@@ -170,9 +171,9 @@ class _Answers:
         layer = self.extraction.layers.get(statement.type)
         if not isinstance(name, Word) or (statement.expression and layer and find_columns(layer.columns, name)):
             return numbers_of(self.extraction.maps, statement.type, name)
-        pairs, _ = self._ask("number", name, statement.type)
+        objects, answers, _ = self._ask("number", name, statement.type)
         numbers = np.full(len(self.types[statement.type]), np.nan)
-        numbers[pairs[:, 0].astype(np.intp)] = pairs[:, 1]
+        numbers[objects] = answers
         return numbers
 
     def _relation(self, statement: RelationStatement) -> Relation:
@@ -181,7 +182,7 @@ class _Answers:
             return next(relation for relation in self.extraction.facts.relations if relation.key == key)
         declared = [("pair", str(r.source), str(r.target)) for r in self.study.relations if r.name == statement.name]
         kind = ("relation", key[2], declared, self.study.limits.pairs)
-        pairs = distinct_pairs(self._ask(kind, statement.name, statement.source)[0])
+        pairs = np.column_stack(self._ask(kind, statement.name, statement.source)[:2])
         return Relation(*key, pairs, key[1] == key[2] and is_mutual(pairs))
 
     def _reference(self) -> Reference | None:
@@ -189,8 +190,8 @@ class _Answers:
             return None
         if task.where is None:
             return Reference(str(task.about), None, np.arange(len(self.types[task.about]), dtype=np.int32))
-        objects = self._ask("holds", task.where, task.about)[0][:, 0].astype(np.int32)
+        objects = self._ask("holds", task.where, task.about)[0]
         if not len(objects):
             message = f"{task.where}/1 holds for no {task.about}, so there is nothing to mine"
             raise SpadaError(message, self.background.defined[task.where, 1])
-        return Reference(str(task.about), str(task.where), np.sort(objects))
+        return Reference(str(task.about), str(task.where), objects)

@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 import os
-import re
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from spada.background.session import Session
+from spada.background.session import Reply, Session
 from spada.cache import Cache
 from spada.errors import Fault, Faults, Place, SpadaError, nearest
 from spada.facts.terms import Term, atom
 from spada.sources.access import refuse_remote
-from spada.study.model import Study
+from spada.study.model import Study, number_predicate
 from spada.text import read_text
+
+_INSPECTORS = ("clause", "predicate_property")
 
 
 @dataclass(frozen=True)
@@ -34,14 +35,18 @@ class Background:
     """The study's rule files, read but not yet run. Prolog's faults are noted in `faults` as they come.
 
     `defined` and `called` give the first place of each predicate that the files define and call.
-    `is_whole` says that every clause could be read.
+    `is_whole` says that every clause could be read. `jobs` is the most threads that may prove answers.
     """
 
-    def __init__(self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool) -> None:
-        self.session, self.faults, self.cache, self.trust = session, faults, cache, trust
+    def __init__(
+        self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool, jobs: int = 2
+    ) -> None:
+        self.session, self.faults, self.cache, self.trust, self.jobs = session, faults, cache, trust, jobs
         self.files: dict[str, RuleFile] = {}
         self._folder = study.path.parent.resolve()
         self._megabytes = study.limits.megabytes
+        self._predicates = sorted([*study.predicates, *map(number_predicate, study.predicates), "is_a", "kind_of"])
+        self._dependencies: list[Any] | None = None
         earlier = len(faults.errors)
         for statement in study.backgrounds:
             with faults.gathering():
@@ -55,20 +60,34 @@ class Background:
         )
 
     def ask(self, request: object) -> Any:
-        reply = self.session.ask(request)
+        if request == "dependencies" and self._dependencies is not None:
+            return self._dependencies
+        return self.note(self.session.ask(request))
+
+    def note(self, reply: Reply) -> Any:
+        """Note a reply's faults, and return its value."""
         for severity, place, message, hint in reply.faults:
             hint = hint if isinstance(hint, str) else nearest(hint[0], hint[2:], hint[1])
             self.faults.add(Fault(message, self.place(place), hint, severity))
         return reply.value
 
+    def release(self) -> None:
+        """Give Prolog's memory back. From now on, only "dependencies" can be asked."""
+        self._dependencies = self.ask("dependencies")
+        self.session.release()
+
     def may_call(self, name: str) -> bool:
-        """Say whether a rule might use a predicate. Its name can be an argument, and trusted code can make it up."""
-        return bool(self.files) and (self.trust or name in self._words)
+        """Say whether a rule might use one of the study's predicates. Its name can be an argument."""
+        return bool(self.files) and (self.sees_everything or name in self._mentioned)
+
+    @property
+    def sees_everything(self) -> bool:
+        """Whether the rules can reach a predicate by a name that they make up."""
+        return self.trust or not self._mentioned.isdisjoint(_INSPECTORS)
 
     @cached_property
-    def _words(self) -> set[str]:
-        lines = (line for file in self.files.values() for line in file.text.split("\n"))
-        return set(re.findall(r"\w+", "\n".join(line for line in lines if not line.lstrip().startswith("%"))))
+    def _mentioned(self) -> set[str]:
+        return set(self.ask(("mentioned", [*self._predicates, *_INSPECTORS])))
 
     def place(self, where: list[Any] | None) -> Place | None:
         return None if where is None else self.files[where[0]].place(where[1])

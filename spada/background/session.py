@@ -18,6 +18,7 @@ from spada.errors import SpadaError
 from spada.facts.terms import to_prolog
 
 _INSTALL = {"darwin": "brew install swi-prolog", "win32": "winget install SWI-Prolog.SWI-Prolog"}
+_LARGE_BYTES = 80_000_000
 
 
 class Reply(NamedTuple):
@@ -84,16 +85,28 @@ class Session:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if "_process" in vars(self):
-            with suppress(OSError):
-                if sys.platform == "win32":
-                    self._process.kill()
-                else:
-                    os.killpg(self._process.pid, signal.SIGKILL)  # pyswip starts a swipl of its own as it loads.
-            with suppress(OSError):
-                self._process.communicate()
+        self._stop()
         if "folder" in vars(self):
             shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _stop(self) -> None:
+        if process := vars(self).pop("_process", None):
+            with suppress(OSError):
+                if sys.platform == "win32":
+                    process.kill()
+                else:
+                    os.killpg(process.pid, signal.SIGKILL)  # pyswip starts a swipl of its own as it loads.
+            with suppress(OSError):
+                process.communicate()
+        self._answered = self._sent
+
+    def release(self) -> None:
+        """Let Prolog forget everything. Only ending gives its memory back, so a large worker is ended."""
+        import psutil  # `spada shell DIR` imports this module, and must start fast.
+
+        with suppress(psutil.Error):
+            if "_process" in vars(self) and psutil.Process(self._process.pid).memory_info().rss > _LARGE_BYTES:
+                self._stop()
 
     def reserved(self, indicators: list[tuple[str, int]]) -> list[str]:
         """Return the names of those predicates that are built into Prolog."""

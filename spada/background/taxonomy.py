@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -17,9 +18,8 @@ from spada.study.model import Study, TypeStatement
 class Taxonomy:
     """The answers of kind_of/2, as a graph from each parent to its children."""
 
-    def __init__(self, study: Study, background: Background) -> None:
-        self._study, self._background = study, background
-        self._answers = background.ask("taxonomy")
+    def __init__(self, study: Study, background: Background, answers: dict[str, list[Any]]) -> None:
+        self._study, self._background, self._answers = study, background, answers
         kinds = nx.DiGraph((term_of(parent), term_of(concept)) for concept, parent in self._answers["kind_of"])
         roots = {atom(statement.name) for statement in study.types}
         kinds.add_nodes_from(roots)
