@@ -1,10 +1,13 @@
 import argparse
+import os
 import tempfile
 from importlib import import_module
 from pathlib import Path
 
 NAMES = [
     "mining",
+    "kernel",
+    "features",
     "judging",
     "report",
     "shell",
@@ -14,7 +17,8 @@ NAMES = [
     "sequences",
     "relations",
     "refinement",
-    "scale",
+    "national",
+    "cluster",
     "calibration",
     "deviations",
     "engines",
@@ -24,6 +28,7 @@ parser = argparse.ArgumentParser(prog="python -m benchmarks")
 parser.add_argument("data", type=Path, help="the folder that holds the public data sets")
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"some of: {', '.join(NAMES)}")
 options = parser.parse_args()
+os.environ["SPADA_CACHE"] = "off"  # A repeated call must do all its work again.
 for name in options.names or NAMES:
     print(f"== {name}", flush=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -8,7 +8,7 @@ from benchmarks.mining import TASK
 
 
 def main(data: Path, scratch: Path) -> None:
-    study = real_study("counties", data, scratch, task=TASK)
+    study = real_study("counties", data, scratch, task=TASK.format("county"))
     ours = cost(*SPADA, "mine", study, "--out", scratch / "bitset")
     proved = cost(*SPADA, "mine", study, "--out", scratch / "prolog", "--engine", "prolog", repeats=1, warm=False)
     if not filecmp.cmp(scratch / "bitset/patterns.csv", scratch / "prolog/patterns.csv", shallow=False):

@@ -87,12 +87,10 @@ class Cluster:
             return self._client.submit(_run, _installation(), function, *arguments, pure=False)
 
     def _result(self, future: Any) -> Any:
-        from distributed import wait
-
         with self._failures():
             while not future.done():
                 try:
-                    wait(future, timeout=1)
+                    future.exception(timeout=1)  # Unlike `result`, this cannot time out while a large one arrives.
                 except TimeoutError:
                     self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
             return future.result()

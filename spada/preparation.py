@@ -82,7 +82,7 @@ def prepare_study(
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
     extraction = extract(study, faults, means, memory)
-    background = Background(study, session, faults, means.cache, trust=trust)
+    background = Background(study, session, faults, means.cache, trust=trust, jobs=means.threads.jobs)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
     # A relation of the rule files must be checked against all of its parent.
@@ -114,8 +114,9 @@ def prepare_study(
     memory.check("finding the facts")
     review.warn_of_empty_facts(study, facts, faults)
     review.warn_of_flags(study, facts, faults)
-    files, calls = tuple(background.files.values()), background.ask("dependencies") if background.files else []
-    return Prepared(study, facts, extraction, files, calls, tuple(faults.warnings), memory)
+    return Prepared(
+        study, facts, extraction, tuple(background.files.values()), background.calls, tuple(faults.warnings), memory
+    )
 
 
 def _in_hierarchies(study: Study, facts: Facts) -> Facts:

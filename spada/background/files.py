@@ -38,15 +38,12 @@ class Background:
     `is_whole` says that every clause could be read. `jobs` is the most threads that may prove answers.
     """
 
-    def __init__(
-        self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool, jobs: int = 2
-    ) -> None:
+    def __init__(self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool, jobs: int) -> None:
         self.session, self.faults, self.cache, self.trust, self.jobs = session, faults, cache, trust, jobs
         self.files: dict[str, RuleFile] = {}
         self._folder = study.path.parent.resolve()
         self._megabytes = study.limits.megabytes
         self._predicates = sorted([*study.predicates, *map(number_predicate, study.predicates), "is_a", "kind_of"])
-        self._dependencies: list[Any] | None = None
         earlier = len(faults.errors)
         for statement in study.backgrounds:
             with faults.gathering():
@@ -60,8 +57,6 @@ class Background:
         )
 
     def ask(self, request: object) -> Any:
-        if request == "dependencies" and self._dependencies is not None:
-            return self._dependencies
         return self.note(self.session.ask(request))
 
     def note(self, reply: Reply) -> Any:
@@ -71,9 +66,14 @@ class Background:
             self.faults.add(Fault(message, self.place(place), hint, severity))
         return reply.value
 
+    @cached_property
+    def calls(self) -> list[Any]:
+        """Which predicates each rule calls."""
+        return self.ask("dependencies") if self.files else []
+
     def release(self) -> None:
-        """Give Prolog's memory back. From now on, only "dependencies" can be asked."""
-        self._dependencies = self.ask("dependencies")
+        """Give Prolog's memory back. Nothing more can be asked."""
+        _ = self.calls
         self.session.release()
 
     def may_call(self, name: str) -> bool:

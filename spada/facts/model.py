@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -159,7 +160,7 @@ def one_step_on(objects: Selection, links: Iterable[Link]) -> Selection:
 
 
 def is_mutual(pairs: Codes) -> bool:
-    return np.array_equal(pairs, distinct_pairs(pairs[:, ::-1]))
+    return np.array_equal(pairs[:, ::-1], _sorted_keys(pairs[:, ::-1]).view("<i4").reshape(-1, 2))
 
 
 def distinct_pairs(pairs: ArrayLike) -> Codes:
@@ -171,7 +172,16 @@ def distinct_pairs(pairs: ArrayLike) -> Codes:
     given = np.asarray(pairs).reshape(-1, 2)
     if (given[1:, 0] > given[:-1, 0]).all():
         return np.ascontiguousarray(given, np.int32)
-    wide = given.astype(np.int64, copy=False)
-    keys = np.sort(wide[:, 0] << 32 | wide[:, 1])
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    return np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+    keys = _sorted_keys(given)
+    is_first = np.append(True, keys[1:] != keys[:-1])
+    halves = (keys if is_first.all() else keys[is_first]).view("<i4")
+    return np.column_stack([halves[1::2], halves[::2]])
+
+
+def _sorted_keys(pairs: NDArray[Any]) -> NDArray[np.int64]:
+    """Read each pair as one number, with its first object in the high half."""
+    halves = np.empty((len(pairs), 2), "<i4")
+    halves[:, 1], halves[:, 0] = pairs.T
+    keys = halves.view("<i8").ravel()
+    keys.sort()
+    return keys
