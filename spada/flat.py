@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import re
-from fractions import Fraction
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from spada.background.session import Session
-from spada.errors import Faults, Place, SpadaError, nearest
+from spada.errors import Faults, Place
 from spada.pipeline import Settings, run_study
 from spada.result import Result
+from spada.standalone.arguments import check_choice, check_columns, check_whole, share
 from spada.study import model
 from spada.study.check import RESERVED
 from spada.study.model import Word
@@ -48,16 +48,14 @@ def subgroups(
     """
     import pandas as pd
 
-    if not 0 < min_support <= 1 or min(max_literals, top, classes - 1, beam or 1) < 1:
-        raise ValueError(
-            "min_support must be above 0 and at most 1, classes 2 or more, and the other numbers 1 or more"
-        )
-    if quality not in ("z", "wracc") or end not in ("high", "low", "both"):
-        raise ValueError(f"quality is 'z' or 'wracc', and end is 'high', 'low' or 'both'; got {quality!r} and {end!r}")
+    support = share(min_support, "min_support")
+    check_whole(max_literals=max_literals, top=top, beam=beam or None)
+    check_whole(2, classes=classes)
+    check_choice(quality, "quality", ("z", "wracc"))
+    check_choice(end, "end", ("high", "low", "both"))
     kinds = dict(frame.dtypes)
     named = [name for name in kinds if kinds[name].name != "geometry"] if columns is None else list(columns)
-    for name in {target, weight or target, *named} - kinds.keys():
-        raise SpadaError(f"the DataFrame has no column '{name}'", hint=nearest(str(name), map(str, kinds), "columns"))
+    check_columns(kinds.keys(), [target, weight or target, *named])
     if isinstance(value := True if value is None and pd.api.types.is_bool_dtype(kinds[target]) else value, bool):
         value = str(value).lower()
 
@@ -76,7 +74,7 @@ def subgroups(
             taken.add(name)
             is_number = kinds[column].kind in "iuf"
             attributes.append(model.AttributeStatement(word(name), row, word(column), binning if is_number else None))
-        level = model.Level(1, Fraction(str(min_support)), None, _PLACE)
+        level = model.Level(1, support, None, _PLACE)
         task = model.Task(word("subgroups"), row, None, (level,), model.Limits(literals=max_literals))
         aim = Aim("mean", word(target)) if value is None else Aim("share", word(target), word(value))
         given = {

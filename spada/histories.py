@@ -34,12 +34,13 @@ def with_sequences(prepared: Prepared) -> tuple[Prepared, pa.Table]:
         fault, limits = error.faults[0], "Raise the support or 'max patterns', or lower 'max literals'."
         hint = limits if "max_" in fault.hint else fault.hint  # The arguments of `sequences` are not a study's.
         raise SpadaError(fault.message, task.goal.place, hint) from None
-    labels = [str(pattern) for pattern in found]
+    patterns = list(found)
+    labels = list(map(str, patterns))
     if len(set(labels)) < len(labels):
         raise SpadaError(
             "an item reads like a sequence of others", statement.name.place, "Rename those that hold '->'."
         )
-    if sum(pattern.count for pattern in found) > task.limits.pairs:
+    if sum(pattern.count for pattern in patterns) > task.limits.pairs:
         hint = "Raise the support or 'max pairs', or lower 'max literals'."
         raise SpadaError(f"the sequences make more than {task.limits.pairs:,} facts", task.goal.place, hint)
     attributes, values = list(prepared.facts.attributes), Hierarchy(tuple(map(atom, labels)), (-1,) * len(labels))
@@ -65,17 +66,17 @@ def _frequent(prepared: Prepared, task: Task, statement: AttributeStatement) -> 
         log,
         Timing.of({**lengths}, consecutive="consecutive" in paces, are_dates=log.are_dates),
         {label: labels[parent] for label, parent in zip(labels, events.values.parents, strict=True) if parent >= 0},
-        min_support=str(task.levels[0].support),
-        min_count=None,
+        min_support=task.levels[0].support,
         max_length=task.order.longest,
         max_patterns=task.limits.patterns,
-        closed=False,
+        is_timed=True,
+        holders=task.limits.pairs,
     )
 
 
 def _rules(found: Sequences, task: Task, statement: AttributeStatement) -> pa.Table:
     """Each side is a goal. The consequent names the whole sequence, which is the antecedent and one element more."""
-    rules = found.rules(str(task.levels[0].confidence or 0)).sort_values(
+    rules = found.rules(task.levels[0].confidence or 0).sort_values(
         ["confidence", "count"], ascending=False, kind="stable"
     )
 

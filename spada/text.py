@@ -1,7 +1,6 @@
 """Reading text files: studies, rule files and tables."""
 
 import os
-from fractions import Fraction
 from pathlib import Path
 
 from spada.errors import Place, SpadaError, nearest
@@ -57,17 +56,3 @@ def decode(content: bytes, name: object, place: Place | None, encoding: str | No
 
 def read_text(path: Path, place: Place | None, megabytes: int) -> str:
     return decode(read_bytes(path, place, megabytes), path, place)[0]
-
-
-def as_share(given: object) -> Fraction | None:
-    """Return a share exactly as it was written, so that 0.07 of 100 is 7 and not a little more.
-
-    >>> as_share(0.07), as_share("5%"), as_share(20)
-    (Fraction(7, 100), Fraction(1, 20), None)
-    """
-    text = str(given)
-    try:
-        share = Fraction(text.removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except (ValueError, ZeroDivisionError):
-        return None
-    return share if 0 <= share <= 1 else None

@@ -4,9 +4,10 @@ import ast
 
 from conftest import ROOT
 
-ORDER = ["errors", "audit", "memory", "resources", "text", "kernels", "cache", "study", "geometry", "sources", "facts"]
-ORDER += ["background", "patterns", "engines", "rules", "findings", "deviations", "preparation", "outputs", "results"]
-ORDER += ["report", "result", "baskets", "events", "histories", "mining", "pipeline", "flat", "shell", "starter", "cli"]
+ORDER = ["errors", "audit", "memory", "resources", "text", "shares", "kernels", "cache", "study", "geometry"]
+ORDER += ["sources", "facts", "background", "patterns", "engines", "rules", "findings", "deviations", "preparation"]
+ORDER += ["outputs", "results", "report", "result", "standalone", "baskets", "events", "histories", "mining"]
+ORDER += ["pipeline", "flat", "shell", "starter", "cli"]
 
 
 def imports():

@@ -4,11 +4,15 @@ import argparse
 import csv
 import math
 import operator
+import os
 import random
 import re
+import subprocess
+import sys
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -16,7 +20,8 @@ import pytest
 
 import spada
 from spada import SpadaError
-from spada.baskets import command, search
+from spada.baskets import command, search, writing
+from spada.outputs.placement import replacing
 
 SHOP = [
     ["chips", "water", "beer"],
@@ -317,7 +322,7 @@ def test_fused_patterns_are_closed_and_frequent_with_exact_counts():
         (SHOP, {"where": "sum(price) < 3", "values": {"price": {"beer": 1}}}, "the item 'chips' has no price"),
         (SHOP, {"where": "sum(price) < 3", "values": {"price": {"beer": math.nan}}}, "not a finite number"),
         (SHOP, {"taxonomy": {"beer": "drink", "drink": "beer"}}, "its own ancestor"),
-        (SHOP, {"taxonomy": {"drink": ["beer"]}}, "has none of the baskets' items"),
+        (SHOP, {"taxonomy": {"drink": ["beer"]}}, "names no item of the data"),
     ],
 )
 def test_bad_input_is_named(baskets, options, message):
@@ -385,3 +390,57 @@ def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path)
 def test_the_command_names_its_faults(run, given, message):
     with pytest.raises(SpadaError, match=re.escape(message)):
         run(*given)
+
+
+@pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
+def test_a_failed_write_keeps_the_earlier_file(run, tmp_path, monkeypatch, fault):
+    def tables(found, whole=writing.itemset_tables):
+        yield from whole(found)
+        raise fault
+
+    monkeypatch.setattr(writing, "itemset_tables", tables)
+    (tmp_path / "sets.csv").write_text("earlier")
+    with pytest.raises(SpadaError if isinstance(fault, OSError) else KeyboardInterrupt):
+        run("shop.dat", LINES, "--out", "sets.csv")
+    assert (tmp_path / "sets.csv").read_text() == "earlier"
+    assert sorted(os.listdir(tmp_path)) == ["sets.csv", "shop.dat"]
+
+
+def test_out_is_written_through_a_link_and_keeps_its_mode(run, tmp_path):
+    link, target = tmp_path / "link.csv", tmp_path / "sets.csv"
+    link.symlink_to("sets.csv")
+    run("shop.dat", "a\n", "--out", "link.csv")
+    target.chmod(0o640)
+    run("shop.dat", "b\n", "--out", "link.csv")
+    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o640
+    assert target.read_text() == 'itemset,count,support\n"{b}",1,1\n'
+
+
+def test_a_loop_of_links_and_a_read_only_file_are_refused(run, tmp_path, monkeypatch):
+    (tmp_path / "loop.csv").symlink_to("loop.csv")
+    with pytest.raises(SpadaError, match="cannot write loop"):
+        run("shop.dat", LINES, "--out", "loop.csv")
+    monkeypatch.setattr(os, "access", lambda *_: False)  # No mode stops root.
+    with pytest.raises(SpadaError, match="Permission denied"), replacing(tmp_path / "shop.dat"):
+        pass
+
+
+def test_a_pipe_is_written_directly(run, tmp_path):
+    os.mkfifo(tmp_path / "pipe")
+    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
+        run("shop.dat", "a\n", "--out", "pipe")
+        assert "{a}" in reader.read() and (tmp_path / "pipe").is_fifo()
+
+
+def test_a_descriptor_is_written_directly_even_if_it_is_a_file(run, tmp_path):
+    with (tmp_path / "log").open("a+") as log:
+        print("earlier", file=log, flush=True)
+        Path("stream").symlink_to(f"/dev/fd/{log.fileno()}")  # As /dev/stdout is, after `>> log`.
+        run("shop.dat", "a\n", "--out", "stream")
+        log.seek(0)
+        assert log.read().startswith("earlier\nitemset,")
+
+
+def test_the_parser_imports_no_heavy_library():
+    code = "import sys, spada.cli; spada.cli._parser(); assert not {'numpy', 'pyarrow'} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -12,7 +12,9 @@ import pytest
 from conftest import SHARED, needs_shared
 
 import spada
-from spada.events import command, search
+from spada.events import command, mining, search
+from spada.events.log import from_lists
+from spada.events.timing import Timing
 
 PARENTS = {"a": "X", "b": "X", "c": "Y", "X": "T"}
 
@@ -189,6 +191,15 @@ def test_the_budget_is_exact():
         spada.sequences([list("abcd")], max_patterns=14)
 
 
+def test_a_timed_search_is_the_only_one(monkeypatch):
+    data = [list("abcab"), list("bca"), list("ac")]
+    usual = spada.sequences(data, 0.5)
+    found = mining.mine_log(from_lists(data), Timing(), {}, min_support=0.5, is_timed=True, holders=10**30)
+    rules, holders = usual.rules(), usual.holders()
+    monkeypatch.delattr(search, "_grow")
+    assert found.rules().equals(rules) and found.holders().tolist() == holders.tolist()
+
+
 def test_a_hopeless_search_stops_long_before_its_budget():
     with pytest.raises(spada.SpadaError, match="more than 1,000,000,000 frequent patterns"):
         spada.sequences([list(range(80))] * 200, max_patterns=10**9)
@@ -243,9 +254,9 @@ def test_incomplete_rows_are_left_out_with_a_warning():
         ([["a"], "ab"], {}, r"data\[1\] is of type str"),
         ([["a"], [None]], {}, r"data\[1\] holds None"),
         ([[[["a"]]]], {}, r"data\[0\] holds \['a'\]"),
-        ([["a"]], {"min_support": 20}, "the support is 20"),
-        ([["a"]], {"min_support": float("nan")}, "the support is nan"),
-        ([["a"]], {"max_length": 0}, "the greatest length is 0"),
+        ([["a"]], {"min_support": 20}, "min_support must be 0 or more and at most 1, got 20"),
+        ([["a"]], {"min_support": float("nan")}, "min_support must be .* got nan"),
+        ([["a"]], {"max_length": 0}, "max_length must be a whole number of 1 or more, got 0"),
         ([["a"]], {"max_gap": -1}, "max_gap is '-1'"),
         ([["a"]], {"window": "2 days"}, "the events have no dates"),
         ([["a"]], {"min_gap": 3, "max_gap": 2}, "min_gap is more than max_gap"),
@@ -294,6 +305,13 @@ def test_spmf_elements_times_names_and_a_taxonomy(run):
     rules = run("s.txt --min-count 2 --closed --taxonomy t.csv --rules", **files)
     assert list(rules.itertuples(name=None)) == [("{tea, 2}", "cake", 2, 1, 1, 1, 4)]
     assert run("s.txt --min-count 2 --taxonomy t.csv --rules --max-gap 4").empty
+
+
+def test_out_is_replaced_and_not_overwritten(run, tmp_path):
+    run("s.txt", s_txt="1\n")
+    with (tmp_path / "out.csv").open() as earlier:
+        assert list(run("s.txt", s_txt="2\n").index) == ["2"]
+        assert "<1>" in earlier.read()
 
 
 def test_a_table_may_hold_date_and_clock_apart(run, capsys):

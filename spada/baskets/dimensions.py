@@ -12,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from spada.baskets.model import Baskets, Counts
-from spada.baskets.reading import check_columns, in_order, read_baskets
+from spada.baskets.reading import read_baskets
 from spada.errors import SpadaError
 from spada.facts.classes import class_breaks, interval
+from spada.standalone.arguments import check_columns
+from spada.standalone.items import in_order
 from spada.study.model import Classes
 
 
@@ -24,7 +26,7 @@ def read_dimensions(
     """Return the baskets with their further items, and the item that each class of quantity belongs to."""
     if not isinstance(frame, pd.DataFrame):
         raise SpadaError("`attributes` and `quantity` name columns, but the baskets are not a DataFrame")
-    check_columns(frame, [*attributes, *([] if quantity is None else [quantity])])
+    check_columns(frame.columns, [*frame.columns, *attributes, *([] if quantity is None else [quantity])])
     rest = frame.drop(columns=list({*attributes, quantity} - {None, basket, item}))
     plain = read_baskets(rest, basket, item)
     if basket is None and quantity is not None:

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spada.baskets.model import Baskets, Counts
-from spada.baskets.reading import in_order
 from spada.errors import Place, SpadaError
+from spada.standalone.items import in_order
 from spada.study.model import Limits, Word
 from spada.text import read_text
 
@@ -46,7 +46,7 @@ def read_items(path: Path) -> dict[str, dict[Hashable, str]]:
     """Return each column but the first, as a mapping from the items that the first names. Blanks are left out."""
     first, *others = _records(path).columns
     if not others:
-        raise SpadaError(f"{path} has only one column", hint="It needs the items, and then their parents or values.")
+        raise SpadaError(f"{path} has only one column", hint="It needs the items, and then their values.")
     rows: dict[str, int] = {}
     for row, name in enumerate(first.texts().to_pylist()):
         if name and rows.setdefault(name, row) != row:

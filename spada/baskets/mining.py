@@ -11,12 +11,13 @@ import numpy as np
 from spada.baskets.bounds import UNRELATED, Bound
 from spada.baskets.constraints import bound_of, codes_of, length_bounds, none_of, some_of
 from spada.baskets.fusion import fuse
-from spada.baskets.model import Baskets
+from spada.baskets.model import Baskets, Counts
 from spada.baskets.reading import read_baskets
 from spada.baskets.result import Itemsets
 from spada.baskets.search import BUDGET, COUNT, KINDS, search
-from spada.baskets.taxonomy import lineages, with_ancestors
-from spada.baskets.thresholds import check_whole, least_counts, share
+from spada.shares import least_count
+from spada.standalone.arguments import ArgumentError, check_choice, check_whole, share
+from spada.standalone.items import Taxonomy
 
 
 def itemsets(
@@ -54,12 +55,11 @@ def itemsets(
     check_whole(
         min_count=min_count, top=top, min_length=min_length, max_length=max_length, budget=budget, classes=classes
     )
-    if kind not in (*KINDS, "colossal"):
-        raise ValueError(f"kind is 'all', 'closed', 'maximal' or 'colossal', got {kind!r}")
+    check_choice(kind, "kind", (*KINDS, "colossal"))
     if min_support is not None and min_count is not None:
-        raise ValueError("give min_support or min_count, not both")
+        raise ArgumentError("give min_support or min_count, not both")
     if kind != "all" and any(given is not None for given in (taxonomy, supports, quantity)):
-        raise ValueError(f"taxonomy, supports and quantity need the kind 'all', got {kind!r}")
+        raise ArgumentError(f"taxonomy, supports and quantity need the kind 'all', got {kind!r}")
 
     attributes = [attributes] if isinstance(attributes, str) else list(attributes)
     if attributes or quantity is not None:
@@ -69,20 +69,20 @@ def itemsets(
         taxonomy = {**dict({} if taxonomy is None else taxonomy), **amounts} if amounts else taxonomy
     else:
         coded = baskets if isinstance(baskets, Baskets) else read_baskets(baskets, basket, item)
-    parents, bounds = np.full(len(coded.items), -1), []
-    if taxonomy is not None:
-        coded, parents = with_ancestors(coded, dict(taxonomy))
-        bounds.append(Bound(UNRELATED, 0, parents))
-    lines, width = lineages(parents), len(coded.items)
+    forest, bounds = Taxonomy.over(coded.items, {} if taxonomy is None else taxonomy), []
+    if (forest.parent >= 0).any():
+        coded = Baskets.of_pairs(forest.labels, len(coded), *forest.inherited(coded.owners, coded.codes))
+        bounds.append(Bound(UNRELATED, 0, forest.parent))
+    lines, width = forest.lineages(), len(coded.items)
 
     levels: Any = min_support
     if min_support is None:
         is_open = min_count or (top and kind in ("all", "closed"))
         levels = Fraction(min(min_count or 1, len(coded)), len(coded)) if is_open else 0.1
     groups = {} if supports is None else dict(supports)
-    least = least_counts(coded, lines, levels if isinstance(levels, Mapping) else {1: levels}, groups)
+    least = _thresholds(coded, lines, levels if isinstance(levels, Mapping) else {1: levels}, groups)
     if min_count and min_count > len(coded):
-        raise ValueError(f"min_count is {min_count:,}, but the number of baskets is {len(coded):,}")
+        raise ArgumentError(f"min_count is {min_count:,}, but the number of baskets is {len(coded):,}")
 
     bounds += length_bounds(min_length, max_length, width)
     bounds += [some_of((lines == code).any(axis=0)) for code in codes_of(containing, coded.items, "containing")]
@@ -93,14 +93,28 @@ def itemsets(
 
     if kind == "colossal":
         if bounds:
-            raise ValueError("the kind 'colossal' takes no lengths or constraints")
-        if not isinstance(seed, int | np.integer) or seed < 0:
-            raise ValueError(f"seed must be a whole number of 0 or more, got {seed!r}")
+            raise ArgumentError("the kind 'colossal' takes no lengths or constraints")
+        check_whole(0, seed=seed)
         ratio, count = float(share(core_ratio, "core_ratio")), int(least.max(initial=1))
-        chosen, nodes = fuse(coded, count, top=top or 20, core_ratio=ratio, seed=seed, budget=budget)
+        chosen, nodes = fuse(coded, count, top=top or 20, core_ratio=ratio, seed=seed or 0, budget=budget)
     else:
         chosen, nodes = search(coded, least, bounds, kind=kind, top=int(min(top or 0, 2**31)), budget=budget)
     rows = np.flatnonzero(nodes[:, COUNT]) if kind != "all" or bounds or top else None
     if rows is not None and top and kind != "colossal":
         rows = rows[np.argsort(-nodes[rows, COUNT], kind="stable")[:top]]
-    return Itemsets(coded, parents, kind, chosen, nodes, rows)
+    return Itemsets(coded, forest.parent, kind, chosen, nodes, rows)
+
+
+def _thresholds(
+    baskets: Baskets, lineages: Counts, levels: Mapping[int, float | Fraction], groups: Mapping[Hashable, float]
+) -> Counts:
+    """Return each item's least count: that of its nearest group, or else of its level or the nearest level above."""
+    depths, least = (lineages >= 0).sum(axis=0), np.zeros(len(baskets.items), np.int64)
+    if 1 not in levels or not set(levels) <= set(range(1, len(lineages) + 1)):
+        raise ArgumentError(f"min_support needs level 1, and the deepest level is {len(lineages)}; got {list(levels)}")
+    for level in sorted(levels):
+        least[depths >= level] = least_count(share(levels[level], "min_support"), len(baskets))
+    named = zip(codes_of(groups, baskets.items, "supports"), groups.values(), strict=True)
+    for code, support in sorted(named, key=lambda group: depths[group[0]]):
+        least[(lineages == code).any(axis=0)] = least_count(share(support, "each of supports"), len(baskets))
+    return least

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import marshal
-import sys
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import chain, count
 from typing import Any
 
@@ -13,8 +12,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.baskets.model import Baskets, Codes, Counts, starts_of, unsigned
-from spada.errors import SpadaError, nearest
+from spada.errors import SpadaError
 from spada.kernels import inlined, kernel
+from spada.standalone.arguments import check_columns, is_frame
+from spada.standalone.items import in_order
 
 _LIST, _TUPLE, _INTEGER = b"[(i"
 _LONG = "For a table with a row for each item of each basket, name the two columns with `basket` and `item`."
@@ -22,8 +23,7 @@ _LONG = "For a table with a row for each item of each basket, name the two colum
 
 def read_baskets(source: Any, basket: Hashable = None, item: Hashable = None) -> Baskets:
     """Return the baskets of a list of lists or of a DataFrame. `basket` and `item` are columns of a long one."""
-    pandas = sys.modules.get("pandas")  # It is slow to import, and no DataFrame exists without it.
-    if pandas and isinstance(source, pandas.DataFrame):
+    if is_frame(source):
         baskets = _of_frame(source, basket, item)
     elif basket is not None or item is not None:
         raise SpadaError("`basket` and `item` name columns, but the baskets are not a DataFrame")
@@ -35,24 +35,6 @@ def read_baskets(source: Any, basket: Hashable = None, item: Hashable = None) ->
     if not len(baskets):
         raise SpadaError("there are no baskets")
     return baskets
-
-
-def in_order(items: Sequence[Any]) -> tuple[list[Hashable], Counts]:
-    """Return the items sorted, and each one's new position, so that the order of a set's members changes nothing."""
-    try:
-        order = sorted(range(len(items)), key=items.__getitem__)
-    except TypeError:
-        order = sorted(range(len(items)), key=lambda code: repr(items[code]))
-    return [items[code] for code in order], np.argsort(np.array(order, np.int64))
-
-
-def check_columns(frame: Any, names: Iterable[Hashable]) -> None:
-    for name in frame.columns[frame.columns.duplicated()][:1]:
-        raise SpadaError(f"the DataFrame has two columns named '{name}'")
-    for name in names:
-        if name not in frame.columns:
-            hint = nearest(str(name), map(str, frame.columns), "columns")
-            raise SpadaError(f"the DataFrame has no column '{name}'", hint=hint)
 
 
 def _of_hashables(lists: list[Any]) -> Baskets:
@@ -133,7 +115,7 @@ def _unmarshal(data: NDArray[np.uint8], size: int) -> tuple[Counts, Codes]:
 
 
 def _of_frame(frame: Any, basket: Hashable, item: Hashable) -> Baskets:
-    check_columns(frame, [name for name in (basket, item) if name is not None])
+    check_columns(frame.columns, [*frame.columns, *(name for name in (basket, item) if name is not None)])
     if basket is None and item is None:
         stray = next(filter(None, (_stray(name, cells) for name, cells in frame.items())), None)
         if stray is None:

@@ -13,11 +13,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from spada.baskets.model import Bits, Codes, Counts, covers
-from spada.baskets.thresholds import check_whole, share
 from spada.errors import SpadaError
 from spada.patterns.rows import distinct_rows
 from spada.rules.measures import measures
 from spada.rules.sets import Cells
+from spada.shares import least_counts
+from spada.standalone.arguments import ArgumentError, check_whole, share
 
 if TYPE_CHECKING:
     from spada.baskets.result import Itemsets
@@ -33,7 +34,7 @@ def rule_frame(
     confidence = share(min_confidence, "min_confidence", zero=True)
     check_whole(max_consequent=max_consequent, budget=budget)
     if min_interest is not None and not (1 <= min_interest < math.inf and (found.parents >= 0).any()):
-        raise ValueError(f"min_interest needs a taxonomy, and must be 1 or more; got {min_interest!r}")
+        raise ArgumentError(f"min_interest needs a taxonomy, and must be 1 or more; got {min_interest!r}")
     starts, codes = found.members()
     used = np.flatnonzero(np.bincount(codes))
     bits, labels = found.baskets.only(used).bitsets(), found.labels[used]
@@ -42,8 +43,7 @@ def rule_frame(
     counts = [np.zeros((3, 0), np.int64)]
     for which, left, right in _splits(starts, np.searchsorted(used, codes).astype(np.int32), max_consequent, budget):
         both, covered = found.counts[which], _count(bits, left)
-        distinct, positions = np.unique(covered, return_inverse=True)
-        strong = both >= np.array([math.ceil(confidence * count) for count in distinct.tolist()])[positions]
+        strong = both >= least_counts(confidence, covered)
         antecedents += _sides(labels, left[strong])
         consequents += _sides(labels, right[strong])
         counts.append(np.array([covered[strong], _count(bits, right[strong]), both[strong]]))

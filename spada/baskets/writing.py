@@ -1,4 +1,4 @@
-"""Itemsets and rules as CSV."""
+"""Itemsets and rules as tables to write."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from spada.baskets.result import Itemsets
-from spada.outputs.run import csv_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,19 +21,18 @@ def _braced(texts: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise("{", texts, "}", "")
 
 
-def itemset_rows(found: Itemsets) -> Iterator[pa.Buffer]:
+def itemset_tables(found: Itemsets) -> Iterator[pa.Table]:
     names = pa.array(list(map(str, found.baskets.items)), pa.string())
     for part in found.parts() or [slice(0, 0)]:
         (starts, codes), counts = found.members(part), found.counts[part]
         texts = pc.binary_join(pa.LargeListArray.from_arrays(starts, names.take(codes)), _BETWEEN)
-        table = pa.table({"itemset": _braced(texts), "count": counts, "support": counts / len(found.baskets)})
-        yield csv_rows(table, header=not part.start)
+        yield pa.table({"itemset": _braced(texts), "count": counts, "support": counts / len(found.baskets)})
 
 
-def rule_rows(rules: pd.DataFrame) -> Iterator[pa.Buffer]:
+def rule_table(rules: pd.DataFrame) -> pa.Table:
     columns = {name.replace(" ", "_"): cells for name, cells in rules.items()}
     for side in ("antecedents", "consequents"):
         columns[side] = _braced(
             pa.array([_BETWEEN.join(sorted(map(str, items))) for items in rules[side]], pa.string())
         )
-    yield csv_rows(pa.table(columns), header=True)
+    return pa.table(columns)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.deviations.model import Subgroups, extremes
+from spada.deviations.quality import quality_of
 from spada.facts.provenance import Provenance
 from spada.kernels import Threads, kernel, popcount
 from spada.patterns.language import Bitsets, Engine, Language, covers, pack
@@ -75,12 +76,9 @@ def _sources(language: Language, rows: Rows, provenance: Provenance) -> Bitsets:
 
 @kernel
 def _quality(left: Any, right: Any, both: Any, total: int, is_z: bool) -> Any:
-    excess = both - left * (right / total)
-    return (
-        excess * np.sqrt(total / (left * (total - left) * (right / total) * (1 - right / total)))
-        if is_z
-        else excess / total
-    )
+    share = right / total
+    quality = quality_of(left, both - left * share, total, is_z)
+    return quality / np.sqrt(share * (1 - share)) if is_z else quality
 
 
 @kernel

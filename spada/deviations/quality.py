@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -95,8 +95,9 @@ def _sum_bands(
 
 
 @kernel
-def _quality(weight: float, excess: float, total: int, is_z: bool) -> float:
-    return excess * np.sqrt(total / max(weight * (total - weight), 1e-9)) if is_z else excess / total
+def quality_of(weight: Any, excess: Any, total: int, is_z: bool) -> Any:
+    """Return the WRAcc of a set whose values pass the mean by `excess` in all, or its z times their spread."""
+    return excess * np.sqrt(total / np.maximum(weight * (total - weight), 1e-9)) if is_z else excess / total
 
 
 @kernel
@@ -109,7 +110,7 @@ def _qualities(sums: Floats, peaks: Floats, least: float, total: int, is_z: bool
     found = np.zeros((4, len(sums)))
     for n in range(len(sums)):
         weight, excess = sums[n, :, 0].sum(), sums[n, :, 1].sum()
-        found[0, n], found[1, n] = excess / weight, _quality(weight, excess, total, is_z)
+        found[0, n], found[1, n] = excess / weight, quality_of(weight, excess, total, is_z)
         for row, sign in ((2, 1), (3, -1)):
             weight = excess = best = 0.0
             for step in range(len(peaks)):
@@ -118,8 +119,8 @@ def _qualities(sums: Floats, peaks: Floats, least: float, total: int, is_z: bool
                 if peak > 0 and gain > 0:
                     start, end = max(weight, least), max(weight + gain / peak, least)
                     if start > 0:
-                        best = max(best, _quality(start, excess + min(gain, (start - weight) * peak), total, is_z))
-                    best = max(best, _quality(end, excess + gain, total, is_z))
+                        best = max(best, quality_of(start, excess + min(gain, (start - weight) * peak), total, is_z))
+                    best = max(best, quality_of(end, excess + gain, total, is_z))
                     weight, excess = weight + sums[n, band, 0], excess + gain
             found[row, n] = sign * best * (1 + 1e-9)
     return found

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from spada.deviations.model import Subgroups, extremes
@@ -14,6 +12,7 @@ from spada.patterns.refinement import Refiner
 from spada.patterns.rows import Indices, Rows, RowTable, distinct_rows, groups
 from spada.patterns.search import Search
 from spada.patterns.selection import Allowance, Literals, Mask
+from spada.shares import least_count
 from spada.study.model import Constraint, Level, Quest, Task
 
 _BYTES_AT_ONCE = 30_000_000
@@ -49,7 +48,7 @@ class TopSearch(Search):
     def _score(self, rows: Rows) -> Scores:
         size = len(rows) * len(self.language.key_type(rows)) // 8
         parts = np.array_split(rows, min(len(rows), 1 + size // _BYTES_AT_ONCE))
-        least = math.ceil(min(self.task.least_supports(1)) * self.scorer.size)
+        least = least_count(min(self.task.least_supports(1)), self.scorer.size)
         scored = [self.scorer.scores(self.engine.cover(part), least, self.threads) for part in parts]
         return Scores(*map(np.concatenate, zip(*scored, strict=True)))
 

@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from spada.errors import SpadaError, counted, writing
+from spada.errors import counted
+from spada.standalone.command import add_support, given, protect_inputs, share_option, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,23 +22,7 @@ _SHOWN = 20
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("file", type=Path, metavar="FILE", help="an SPMF file, or a table with a row for each event")
-    least = parser.add_mutually_exclusive_group().add_argument
-    least(
-        "--support",
-        "--min-support",
-        dest="min_support",
-        default="0.1",
-        metavar="SHARE",
-        help="such as 0.2 or 20%% (default: 0.1)",
-    )
-    least(
-        "--count",
-        "--min-count",
-        dest="min_count",
-        type=int,
-        metavar="N",
-        help="a number of sequences, in place of a share",
-    )
+    add_support(parser, "sequences")
     add("--max-length", type=int, metavar="N", help="the most items in a pattern")
     add("--min-gap", metavar="TIME", help="the least time from one element to the next, such as 3 or '2 hours'")
     add("--max-gap", metavar="TIME", help="the most time from one element to the next")
@@ -45,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--consecutive", action="store_true", help="allow no other event between the elements")
     add("--taxonomy", type=Path, metavar="TABLE", help="a column of items, then columns of ever more general kinds")
     add("--closed", action="store_true", help="drop a pattern if a more specific one has its count")
-    add("--rules", nargs="?", const="0.5", metavar="CONFIDENCE", help="give rules, not patterns (default: 0.5)")
+    add("--rules", nargs="?", const="0.5", type=share_option, metavar="CONFIDENCE", help="give rules (default: 0.5)")
     add("--max-patterns", type=int, metavar="N", help="stop if more patterns than this are frequent")
     add("--id", metavar="COLUMN", help="says which sequence a row belongs to (default: id)")
     add("--time", action="append", metavar="COLUMN", help="repeat it for a date and a clock time (default: time)")
@@ -55,23 +40,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
+    import pyarrow as pa
+
     from spada.events.mining import mine_log
     from spada.events.timing import Timing
+    from spada.standalone.items import read_parents
 
-    inputs = [path.resolve() for path in (options.file, options.taxonomy) if path]
-    if options.out and options.out.resolve() in inputs:
-        raise SpadaError(f"--out would replace {options.out}, which is to be read", hint="Name another file.")
-    log, parents = _read(options), {}
+    protect_inputs(options.out, options.file, options.taxonomy)
+    log = _read(options)
     for note in log.notes:
         print(f"spada: warning: {note}", file=sys.stderr)
-    if options.taxonomy:
-        from spada.events.tables import read_parents
-
-        parents = read_parents(options.taxonomy, log.labels)
+    parents = read_parents(options.taxonomy, log.labels) if options.taxonomy else {}
     limits = {"--min-gap": options.min_gap, "--max-gap": options.max_gap, "--window": options.window}
     timing = Timing.of(limits, consecutive=options.consecutive, are_dates=log.are_dates)
-    settings = ("min_support", "min_count", "max_length", "max_patterns", "closed")
-    found = mine_log(log, timing, parents, **{name: getattr(options, name) for name in settings})
+    settings = given(options, "min_support", "min_count", "max_length", "max_patterns", "closed")
+    found = mine_log(log, timing, parents, is_timed=options.rules is not None, **settings)
     if options.rules is None:
         frame, rank = found.to_frame(), "count"
         print(f"{found}.")
@@ -81,7 +64,8 @@ def run(options: argparse.Namespace) -> None:
     if len(frame):
         _show(_spelt(frame.nlargest(_SHOWN, rank).sort_index().sort_values(rank, ascending=False, kind="stable")))
     if options.out:
-        _write(_spelt(frame, "<{}>"), options.out)  # A cell that began with an item could be a formula.
+        cells = _spelt(frame, "<{}>")  # A cell that began with an item could be a formula.
+        write_csv([pa.Table.from_pandas(cells, preserve_index=False)], options.out)
         print(f"Wrote {options.out}.")
     elif len(frame) > _SHOWN:
         print(f"These are the first {_SHOWN} by {rank}. To write them all, add --out FILE.csv")
@@ -112,12 +96,3 @@ def _show(frame: pd.DataFrame) -> None:
     rows = figures.to_string(index=False, float_format="{:.3f}".format).splitlines()
     for row, sides in zip(rows, [texts.columns, *texts.to_numpy()], strict=True):
         print(f"{row}  {' => '.join(sides)}")
-
-
-def _write(frame: pd.DataFrame, path: Path) -> None:
-    import pyarrow as pa
-
-    from spada.outputs.run import csv_rows
-
-    with writing(path):
-        path.write_bytes(csv_rows(pa.Table.from_pandas(frame, preserve_index=False), header=True))

@@ -2,31 +2,33 @@
 
 from __future__ import annotations
 
-import sys
 import warnings
 from collections.abc import Mapping
+from fractions import Fraction
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
-from spada.errors import SpadaError
 from spada.events.log import Log, from_lists
+from spada.events.preorder import Preorder
 from spada.events.reach import reach_of
-from spada.events.result import Sequences, least_count, share
+from spada.events.result import Sequences
 from spada.events.search import search
-from spada.events.taxonomy import Taxonomy
 from spada.events.timing import Duration, Timing
 from spada.events.tree import is_closed
+from spada.shares import least_count
+from spada.standalone.arguments import check_whole, is_frame, share
+from spada.standalone.items import Taxonomy
 from spada.study.model import Limits
 
+_SUPPORT = 0.1
 _UNBOUNDED = 2**62
 
 
 def sequences(
     data: Any,
-    min_support: float | str = 0.1,
+    min_support: float | str = _SUPPORT,
     *,
     min_count: int | None = None,
     max_length: int | None = None,
@@ -51,7 +53,7 @@ def sequences(
     >>> [str(pattern) for pattern in sequences([["a", "b", "a"], [["a", "c"], "b"]], 1)]
     ['a', 'b', 'a -> b']
     """
-    if (pandas := sys.modules.get("pandas")) and isinstance(data, pandas.DataFrame):
+    if is_frame(data):
         from spada.events.tables import from_frame
 
         log = from_frame(data, id, time, item, dates)
@@ -77,28 +79,26 @@ def mine_log(
     timing: Timing,
     parents: Mapping[Any, Any],
     *,
-    min_support: float | str,
-    min_count: int | None,
-    max_length: int | None,
-    max_patterns: int | None,
-    closed: bool,
+    min_support: float | str | Fraction = _SUPPORT,
+    min_count: int | None = None,
+    max_length: int | None = None,
+    max_patterns: int | None = None,
+    closed: bool = False,
+    is_timed: bool = False,
+    holders: int = 0,
 ) -> Sequences:
-    least = _whole("the least count", min_count, least_count(share("the support", min_support), log.size))
-    longest = _whole("the greatest length", max_length, _UNBOUNDED)
-    budget = _whole("the budget of patterns", max_patterns, Limits().patterns)
-    if not isinstance(parents, Mapping):
-        raise SpadaError(f"the taxonomy is of type {type(parents).__name__}", hint="Give a dict from item to parent.")
-    taxonomy = Taxonomy.over(log.labels, parents)
-    reach, counts = reach_of(log, taxonomy, timing, least)
+    """Rules need a slower, timed search, which can also list up to so many `holders`.
+
+    The result runs one when it is asked, unless this one `is_timed`. Then it has only the holders listed here.
+    """
+    check_whole(min_count=min_count, max_length=max_length, max_patterns=max_patterns)
+    usual = max(1, least_count(share(min_support, "min_support", zero=True), log.size))
+    limits = min_count or usual, max_length or _UNBOUNDED, max_patterns or Limits().patterns
+    least, longest, budget = (min(int(limit), _UNBOUNDED) for limit in limits)
+    items = Preorder.of(Taxonomy.over(log.labels, parents))
+    reach, counts = reach_of(log, items, timing, least)
     grow = partial(search, reach, counts, least=least, longest=longest, budget=budget, may_skip=timing.may_skip)
-    tree = grow()
-    kept = np.flatnonzero(is_closed(tree, taxonomy.parent, timing.may_skip)) if closed else np.arange(len(tree.step))
-    return Sequences(log.size, least, log.are_dates, taxonomy.labels, tree, kept, partial(grow, is_timed=True))
-
-
-def _whole(name: str, given: object, default: int) -> int:
-    if given is None:
-        return default
-    if not isinstance(given, Integral) or int(given) < 1:
-        raise SpadaError(f"{name} is {given!r}, but must be a whole number of 1 or more")
-    return min(int(given), _UNBOUNDED)
+    tree, (labels, parent) = grow(is_timed=is_timed, holders=min(holders, _UNBOUNDED)), items.taxonomy
+    kept = np.flatnonzero(is_closed(tree, parent, timing.may_skip)) if closed else np.arange(len(tree.step))
+    timed = (lambda **_: tree) if is_timed else partial(grow, is_timed=True)
+    return Sequences(log.size, least, log.are_dates, labels, tree, kept, timed)

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.events.log import Floats, Integers, Log
-from spada.events.taxonomy import Taxonomy
+from spada.events.preorder import Preorder
 from spada.events.timing import Timing
 from spada.kernels import kernel
 
@@ -32,19 +32,15 @@ class Reach(NamedTuple):
     window_end: Positions
 
 
-def reach_of(log: Log, taxonomy: Taxonomy, timing: Timing, least: int) -> tuple[Reach, Integers]:
+def reach_of(log: Log, items: Preorder, timing: Timing, least: int) -> tuple[Reach, Integers]:
     """Return the ranges, and the count of each item. Items in fewer than `least` sequences are left out."""
-    is_first = np.ones(len(log.item), bool)
+    taxonomy, is_first = items.taxonomy, np.ones(len(log.item), bool)
     is_first[1:] = (log.sequence[1:] != log.sequence[:-1]) | (log.time[1:] != log.time[:-1])
     owner, time, kinds = log.sequence[is_first], log.time[is_first], len(taxonomy.labels)
-    element, item = np.cumsum(is_first) - 1, taxonomy.codes(log.labels)[log.item]
+    element, item = np.cumsum(is_first) - 1, items.code[log.item]
     if not is_first.all() or (taxonomy.parent >= 0).any():
-        keys = []
-        while len(item):
-            keys.append(element * kinds + item)
-            item = taxonomy.parent[item]
-            element, item = element[item >= 0], item[item >= 0]
-        element, item = np.divmod(np.unique(np.concatenate(keys)), kinds)
+        element, item = taxonomy.inherited(element, item)
+        element, item = np.divmod(np.unique(element * kinds + item), kinds)
     counts = _counts(item, owner[element], kinds)
     is_kept = counts[item] >= least
     element, item = element[is_kept], item[is_kept]
@@ -61,7 +57,7 @@ def reach_of(log: Log, taxonomy: Taxonomy, timing: Timing, least: int) -> tuple[
     follow_end = np.minimum(beyond(timing.max_gap), after + 1) if timing.consecutive else beyond(timing.max_gap)
     join = np.arange(1, len(item) + 1)
     if (taxonomy.parent >= 0).any():  # An item never shares an element with its descendants.
-        join = np.searchsorted(element * kinds + item, element * kinds + taxonomy.end[item])
+        join = np.searchsorted(element * kinds + item, element * kinds + items.end[item])
     ends = (starts[bound][element] for bound in (after, follow, follow_end, beyond(timing.window)))
     sequence = owner.astype(np.uint32)[element]
     return Reach(item.astype(np.uint32), sequence, time[element], join.astype(np.uint32), *ends), counts

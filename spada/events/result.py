@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
@@ -10,10 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spada.errors import SpadaError, counted
+from spada.errors import counted
 from spada.events.log import Integers
 from spada.events.tree import Tree, sides
-from spada.text import as_share
+from spada.shares import least_counts
+from spada.standalone.arguments import share
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -41,12 +41,6 @@ def spell(elements: Elements) -> str:
     '{a, b} -> c'
     """
     return " -> ".join(str(items[0]) if len(items) == 1 else f"{{{', '.join(map(str, items))}}}" for items in elements)
-
-
-def share(name: str, given: object) -> Fraction:
-    if (exact := as_share(given)) is None:
-        raise SpadaError(f"{name} is {given}, which is not a share", hint="Give one from 0 to 1, such as 0.2 or 20%.")
-    return exact
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -85,7 +79,7 @@ class Sequences:
         pairs = pairs[np.isin(pairs[:, 1], self._kept)]
         return np.column_stack([pairs[:, 0], np.searchsorted(self._kept, pairs[:, 1])])
 
-    def rules(self, min_confidence: float | str = 0.5) -> pd.DataFrame:
+    def rules(self, min_confidence: float | str | Fraction = 0.5) -> pd.DataFrame:
         """Return the strong rules whose consequent is a pattern's last element, and whose antecedent is the rest.
 
         `median_wait` is taken over the sequences that hold the rule. In each, it runs from the first end of the
@@ -94,12 +88,10 @@ class Sequences:
         from spada.rules.measures import lift
         from spada.rules.sets import Cells
 
-        least, tree = share("the confidence", min_confidence), self._timed()
+        least, tree = share(min_confidence, "min_confidence", zero=True), self._timed()
         front, last = sides(tree)
         which = self._kept[front[self._kept] >= 0]
-        totals, positions = np.unique(tree.counts[front[which]], return_inverse=True)
-        needed = np.array([least_count(least, total) for total in totals.tolist()], np.int64)
-        which = which[tree.counts[which] >= needed[positions]]
+        which = which[tree.counts[which] >= least_counts(least, tree.counts[front[which]])]
         cells = Cells(np.full(len(which), self.size), *(tree.counts[n] for n in (front[which], last[which], which)))
         figures = {
             "count": cells.both,
@@ -131,7 +123,3 @@ class Sequences:
             front, item = built[parent], alone[step // 2]
             built[node] = (*front, item) if step % 2 else (*front[:-1], front[-1] + item)
         return [built[node] for node in nodes.tolist()]
-
-
-def least_count(threshold: Fraction, total: int) -> int:
-    return max(1, math.ceil(threshold * total))

@@ -42,7 +42,7 @@ def search(
 ) -> Tree:
     """Return the patterns of up to `longest` items that occur in `least` sequences. `counts` are those of the items.
 
-    A timed search lists which sequences hold each pattern if `holders` is the sum of the patterns' counts.
+    A timed search also lists which sequences hold each pattern, until it has as many pairs as `holders`.
     """
     items = np.flatnonzero(counts >= least)
     order = np.argsort(reach.item.astype(np.min_scalar_type(len(counts))), kind="stable").astype(np.uint32)
@@ -56,12 +56,11 @@ def search(
     # Every subset of a frequent pattern's items gives a frequent pattern, so one long pattern shows a search is futile.
     futile = (budget + 1).bit_length() if may_skip else longest + 1
     room, stop = max(MOST_MATCHES, 8 * len(order)), np.zeros(1, np.int64)
-    pairs = np.empty((holders, 2), np.int64)
     with ThreadPoolExecutor(1) as pool:  # Python can take an interrupt only while it is not in a kernel.
         try:
-            limits = (least, longest, budget, futile, room)
-            outcome, found, waits = pool.submit(
-                _grow, reach, roots, matches, len(counts), limits, is_timed, pairs, stop
+            limits = (least, longest, budget, futile, room, holders)
+            outcome, found, waits, pairs = pool.submit(
+                _grow, reach, roots, matches, len(counts), limits, is_timed, stop
             ).result()
         finally:
             stop[0] = 1
@@ -82,14 +81,13 @@ def _grow(
     found: Integers,
     matches: Positions,
     kinds: int,
-    limits: tuple[int, int, int, int, int],
+    limits: tuple[int, int, int, int, int, int],
     is_timed: bool,
-    holders: Integers,
     stop: Integers,
-) -> tuple[int, Integers, Floats]:
-    least, longest, budget, futile, room = limits
+) -> tuple[int, Integers, Floats, Integers]:
+    least, longest, budget, futile, room, most_listed = limits
     size = depth = len(found)
-    listed, of_roots = 0, len(matches)
+    holders, listed, of_roots = np.empty((0, 2), np.int64), 0, len(matches)
     waiting, waits = np.arange(size), np.zeros(size)
     tally, steps, marks = (
         np.zeros((2 * kinds, 4), np.uint32),
@@ -100,13 +98,15 @@ def _grow(
         depth -= 1
         node = waiting[depth]
         length, begin, end = found[node, LENGTH], found[node, BEGIN], found[node, END]
-        for n in range(begin, end if len(holders) else begin):
+        if listed < most_listed and listed + found[node, COUNT] > len(holders):
+            holders = enlarged(holders, 2 * listed + found[node, COUNT], listed)
+        for n in range(begin, end if listed < most_listed else begin):
             sequence = reach.sequence[matches[n, AT]]
             if n == begin or sequence != holders[listed - 1, 0]:
                 holders[listed, 0], holders[listed, 1] = sequence, node
                 listed += 1
         if length >= futile and _different_items(found, node, marks) >= futile:
-            return TOO_MANY, found, waits
+            return TOO_MANY, found, waits, holders
         if length == longest:
             continue
         met = _count(reach, matches, begin, end, tally, steps)
@@ -125,7 +125,7 @@ def _grow(
                 found[size, END], waiting[depth] = top, size
                 size, depth = size + 1, depth + 1
         if top > room:
-            return TOO_LONG, found, waits
+            return TOO_LONG, found, waits, holders
         if size > first and (is_timed or length + 1 < longest):
             if top > len(matches):
                 matches = enlarged(matches, min(2 * top, room), len(matches))
@@ -135,7 +135,7 @@ def _grow(
         for n in range(met):
             for column in range(4):
                 tally[steps[n], column] = 0
-    return TOO_MANY if size > budget else DONE, found[:size], waits[:size]
+    return TOO_MANY if size > budget else DONE, found[:size], waits[:size], holders[:listed]
 
 
 @kernel

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +11,12 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
-from spada.errors import Place, SpadaError, counted, nearest
+from spada.errors import Place, SpadaError, counted
 from spada.events.log import Floats, Log
 from spada.sources.dates import read_times
 from spada.sources.files import read_alone
 from spada.sources.frames import read_frame
+from spada.standalone.arguments import check_choice, check_columns
 from spada.study.model import Word
 
 _ORDERS = {None: None, "day first": "day", "month first": "month"}
@@ -24,12 +24,9 @@ _ORDERS = {None: None, "day first": "day", "month first": "month"}
 
 def from_frame(frame: pd.DataFrame, id: str, time: str, item: str, dates: str | None) -> Log:
     """Return the events of a DataFrame. Its items stay the objects that they are."""
-    if dates not in _ORDERS:
-        raise SpadaError(f"dates is {dates!r}, but must be 'day first' or 'month first'")
+    check_choice(dates, "dates", tuple(_ORDERS))
     for role, name in (("id", id), ("time", time), ("item", item)):
-        if (number := list(frame.columns).count(name)) != 1:
-            hint = f"{nearest(str(name), map(str, frame.columns), 'columns')} Name the one to use with {role}=."
-            raise SpadaError(f"the DataFrame has {'more than one' if number else 'no'} column '{name}'", hint=hint)
+        check_columns(frame.columns, [name], f"Name the one to use with {role}=.")
     cells = frame[time].reset_index(drop=True)
     if cells.dtype.kind in "mM":
         spans = cells if cells.dtype.kind == "m" else pd.to_datetime(cells, utc=True) - pd.Timestamp(0, tz="UTC")
@@ -58,22 +55,6 @@ def from_file(path: Path, id: str, time: Sequence[str], item: str, first: str | 
     return replace(
         log, notes=(*(entry.text for entry in (*records.audit, *items.audit()) if not entry.is_routine), *log.notes)
     )
-
-
-def read_parents(path: Path, items: list[Hashable]) -> dict[Hashable, Hashable]:
-    """Return the taxonomy in a table whose columns run from the item to its most general ancestor."""
-    columns = read_alone(path).columns
-    if len(columns) < 2:
-        raise SpadaError("a taxonomy needs a column of items and one of their parents", Place(str(path)))
-    known = {str(item): item for item in items}
-    parents: dict[Hashable, Hashable] = {}
-    for row, cells in enumerate(zip(*(column.categories().to_pylist() for column in columns), strict=True)):
-        lineage = dict.fromkeys(known.get(cell, cell) for cell in cells if cell is not None)
-        for child, parent in pairwise(lineage):
-            if parents.setdefault(child, parent) != parent:
-                message = f"'{child}' is under both '{parents[child]}' and '{parent}'"
-                raise SpadaError(message, Place(str(path), columns[0].line(row)), "Give each item one parent.")
-    return parents
 
 
 def _log(name: str, ids: Any, items: Any, times: Floats, are_dates: bool) -> Log:

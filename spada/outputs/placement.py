@@ -1,13 +1,16 @@
-"""Putting a result folder in place, whole or not at all."""
+"""Putting a result folder or a file in place, whole or not at all."""
 
 from __future__ import annotations
 
+import errno
 import glob
 import json
 import os
+import re
 import shutil
 import signal
 import sqlite3
+import stat
 import tempfile
 import threading
 import uuid
@@ -89,10 +92,35 @@ def drafting(folder: Path, record: dict[str, Any]) -> Iterator[Path]:
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """Give the block a hidden path to write. If it ends well, that file becomes `path`."""
-    with writing(path), tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as scratch:
-        yield Path(scratch, path.name)
-        Path(scratch, path.name).replace(path)
+    """Give the block a hidden path to write. If it ends well, that file becomes `path`, with the earlier one's mode.
+
+    A symbolic link is written through. A device or a pipe cannot be replaced, so the block gets `path` itself.
+    """
+    with writing(path):
+        if _is_stream(path):
+            yield path
+            return
+        target = path.resolve()
+        if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
+            yield (draft := Path(scratch, path.name))
+            if target.is_file():
+                shutil.copymode(target, draft)
+            draft.replace(target)
+
+
+def _is_stream(path: Path) -> bool:
+    """Say whether the path leads to a device, a pipe or, as /dev/stdout does, a descriptor that is already open."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return False
+    while not re.fullmatch(r"/dev/fd|/proc/.+/fd", str(path.parent.resolve())):
+        if not path.is_symlink():
+            return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
+        path = path.parent / path.readlink()
+    return True
 
 
 def _files(folder: Path) -> set[str]:

@@ -1,0 +1,1 @@
+"""What the miners that need no study have in common."""

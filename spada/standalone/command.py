@@ -1,0 +1,63 @@
+"""The options and the output of `spada itemsets` and `spada sequences`. Heavy libraries wait until they run."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+from collections.abc import Iterable
+from fractions import Fraction
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from spada.errors import SpadaError, writing
+from spada.standalone.arguments import share
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+
+def share_option(text: str) -> Fraction:
+    try:
+        return share(text, "it", zero=True)
+    except SpadaError:
+        raise argparse.ArgumentTypeError(f"expected a share such as 0.05 or 5%, but found '{text}'") from None
+
+
+def add_support(parser: argparse.ArgumentParser, counted: str) -> None:
+    add = parser.add_mutually_exclusive_group().add_argument
+    add(
+        "--support",
+        "--min-support",
+        dest="min_support",
+        type=share_option,
+        metavar="SHARE",
+        help="0.1 (default) or 10%%",
+    )
+    add("--count", "--min-count", dest="min_count", type=int, metavar="N", help=f"the support as a number of {counted}")
+
+
+def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:
+    """Return those of the options that were given, so that the others keep the miner's defaults."""
+    return {name: getattr(options, name) for name in names if getattr(options, name) is not None}
+
+
+def protect_inputs(out: Path | None, *inputs: Path | None) -> None:
+    if out and os.path.realpath(out) in [os.path.realpath(path) for path in inputs if path]:
+        raise SpadaError(f"--out would replace {out}, which is to be read", hint="Name another file.")
+
+
+def write_csv(tables: Iterable[pa.Table], out: Path | None) -> None:
+    """Write the parts of one table to standard output, or to a file that stays as it was unless all goes well."""
+    from spada.outputs.placement import replacing
+    from spada.outputs.run import csv_rows
+
+    rows = (csv_rows(table, header=not number) for number, table in enumerate(tables))
+    if out is None:
+        with writing("the output"):
+            sys.stdout.buffer.writelines(rows)
+    else:
+        sys.stdout.flush()  # `out` may be the same stream.
+        # A draft is new. To append matters only for a stream, whose file `>>` may have opened.
+        with replacing(out) as draft, draft.open("ab") as file:
+            file.writelines(rows)
