@@ -8,7 +8,7 @@ from conftest import pairs
 from pyproj import CRS, Geod
 from shapely import Point, Polygon, box
 
-from spada.geometry import measures, shapes
+from spada.geometry import contacts, measures, shapes, topology
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
 from spada.kernels import Threads
@@ -82,6 +82,67 @@ def test_topology_equals_an_all_pairs_check(test, seed):
     ours = sheet(left)
     assert related(ours, sheet(right), test) == where(DEFINITIONS[test](left[:, None], right)) != set()
     assert related(ours, ours, test) == where(DEFINITIONS[test](left[:, None], left), is_own=True)
+
+
+def loose_shapes(chance, count=150):
+    """Shapes of each kind that seldom touch: with holes, islands in those, several parts, or many vertices."""
+    centres, radii = shapely.points(chance.uniform(0, 1000, (count, 2))), chance.uniform(5, 400, count)
+    walks = shapely.get_coordinates(centres)[:, None] + chance.normal(size=(count, 5, 2)) * radii[:, None, None] / 3
+    outer, middle, inner = (shapely.buffer(centres, share * radii, quad_segs=2) for share in (1, 0.6, 0.3))
+    lines = shapely.linestrings(walks)
+    kinds = [centres, shapely.multipoints(walks), lines, lines - middle, outer, outer - middle, outer - middle | inner]
+    kinds += [shapely.make_valid(shapely.polygons(walks)), shapely.buffer(centres, radii, quad_segs=40), inner | lines]
+    return np.choose(chance.integers(len(kinds), size=count), kinds)
+
+
+def every_pair(left, right):
+    return np.argwhere(np.ones((len(left), len(right)))).astype(np.int32)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("name", contacts.VERDICTS)
+def test_pairs_that_are_decided_at_sight_are_decided_as_by_geos(name, seed, monkeypatch):
+    chance = np.random.default_rng(seed)
+    left, right = (sheet([*loose_shapes(chance), *lattice_shapes(chance)]) for _ in range(2))
+    corners = sheet(shapely.points(shapely.get_coordinates(left.geometries)[::20]))
+    monkeypatch.setattr(topology, "_MANY", 0)
+    for ours, theirs in ((left, right), (left, left), (left, corners), (corners, left)):
+        expected = getattr(shapely, name)(ours.geometries[:, None], theirs.geometries)
+        assert where(topology.holds(name, ours, theirs, every_pair(ours, theirs)).reshape(expected.shape)) == where(
+            expected
+        )
+    flags = contacts.classify(*contacts.draw(left, right, every_pair(left, right), contacts.SMALL), False)
+    assert 0.5 < (flags & contacts.DOUBT == 0).mean() < 1
+
+
+def test_a_line_through_the_point_where_two_parts_touch_is_covered(monkeypatch):
+    monkeypatch.setattr(topology, "_MANY", 0)
+    area = sheet([box(0, 0, 4, 2) | Polygon([(2, 2), (4, 4), (0, 4)])])
+    line = sheet([shapely.LineString([(2, 1), (2, 3)])])
+    assert topology.holds("covers", area, line, every_pair(area, line)).all()
+
+
+def test_points_within_rounding_of_an_edge_are_left_to_geos(monkeypatch):
+    monkeypatch.setattr(topology, "_MANY", 0)
+    area, along = sheet([Polygon([(0.1, 0.2), (17.3, 12.9), (0, 20)])]), np.linspace(0, 1, 2000)
+    points = sheet(shapely.points(0.1 + 17.2 * along, 0.2 + 12.7 * along))
+    expected = shapely.covers(area.geometries, points.geometries)
+    assert (topology.holds("covers", area, points, every_pair(area, points)) == expected).all()
+    assert 0 < expected.mean() < 1
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("sliver", [(0.1, 0.1), (40, 15)])
+def test_overlaps_are_those_that_are_wider_than_a_sliver(sliver, seed):
+    chance, sliver = np.random.default_rng(seed), np.array(sliver, float)
+    left, right = (sheet([*loose_shapes(chance, 80), *lattice_shapes(chance, 20)]) for _ in range(2))
+    every = every_pair(left, right)
+    ours, theirs = left.geometries[every[:, 0]], right.geometries[every[:, 1]]
+    expected = shapely.overlaps(ours, theirs)
+    areas = expected & (shapely.get_dimensions(ours) == 2)
+    stretched = shapely.transform(ours[areas] & theirs[areas], lambda points: points / sliver)
+    expected[areas] = ~shapely.is_empty(shapely.buffer(stretched, -0.5))
+    assert (topology.overlapping(left, right, every, sliver) == expected).all() and expected.any()
 
 
 @pytest.mark.parametrize("crs", ["EPSG:3067", "EPSG:4326", "EPSG:3857", None])

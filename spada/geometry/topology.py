@@ -1,7 +1,8 @@
-"""Tests of pairs of shapes on one plane, by GEOS."""
+"""Tests of pairs of shapes on one plane, by GEOS unless the case is plain."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -9,17 +10,41 @@ import shapely
 from numpy.typing import NDArray
 
 from spada.geometry.boxes import Pairs
-from spada.geometry.outlines import Outlines, compare, inside_both
+from spada.geometry.contacts import DOUBT, SMALL, VERDICTS, Drawing, classify, draw, share_a_box
 from spada.geometry.shapes import Geometries
 from spada.geometry.sheets import Mask, Sheet
+from spada.kernels import Threads
 from spada.study.broad import transposed
 
-_AREAS = (shapely.GeometryType.POLYGON, shapely.GeometryType.MULTIPOLYGON)
+_MANY = 1000  # GEOS tests fewer pairs in less time than a kernel takes to load.
+_INTRICATE = 5000  # Vertices.
 _CONVERSES = {"contains": "within", "within": "contains", "covers": "covered_by", "covered_by": "covers"}
 
 
 def holds(name: str, left: Sheet, right: Sheet, pairs: Pairs, pattern: str = "") -> Mask:
     """Say which pairs pass shapely's predicate of that name or, given one, match a DE-9IM pattern."""
+    if pattern or name not in VERDICTS or len(pairs) < _MANY:
+        return _by_geos(name, left, right, pairs, pattern)
+    passed, open = _in_parts(lambda some: _at_sight(name, *draw(left, right, some, SMALL)), pairs, left.threads)
+    passed[open] = _by_geos(name, left, right, pairs[open])
+    return passed
+
+
+def _at_sight(name: str, ours: Drawing, theirs: Drawing, pairs: Pairs) -> tuple[Mask, Mask]:
+    """Say which pairs plainly pass, and which are still open."""
+    flags = classify(ours, theirs, pairs, name == "intersects")
+    open = flags & DOUBT > 0
+    return VERDICTS[name](flags, ours.is_area[pairs[:, 0]] & theirs.is_area[pairs[:, 1]]) & ~open, open
+
+
+def _in_parts(function: Callable[[Pairs], tuple[Mask, ...]], pairs: Pairs, threads: Threads) -> list[Mask]:
+    parts = threads.over(len(pairs), lambda part: function(pairs[part]), grain=2000)
+    return [np.concatenate(masks) for masks in zip(*parts, strict=True)]
+
+
+def _by_geos(name: str, left: Sheet, right: Sheet, pairs: Pairs, pattern: str = "") -> Mask:
+    if not len(pairs):
+        return np.zeros(0, bool)
     # Only the first of a pair gains from being prepared, so that should be the intricate one.
     is_swapped = name in ("within", "covered_by")
     if name not in _CONVERSES:
@@ -57,11 +82,21 @@ def box_covers(left: Sheet, right: Sheet, pairs: Pairs) -> Mask:
 
 def overlapping(left: Sheet, right: Sheet, pairs: Pairs, sliver: NDArray[np.float64]) -> Mask:
     """Say which pairs overlap. Two areas must have more in common than a strip as wide, in x and y, as `sliver`."""
-    are_areas = (left.dimensions[pairs[:, 0]] == 2) & (right.dimensions[pairs[:, 1]] == 2)
-    is_wide = _share_a_circle(left, right, pairs, sliver.max() / 2)
-    passed = is_wide & ~box_covers(left, right, pairs) & ~box_covers(right, left, pairs[:, ::-1])
-    passed[~passed] = holds("overlaps", left, right, pairs[~passed])
-    doubtful = np.flatnonzero(passed & are_areas & ~is_wide)
+
+    def look(some: Pairs) -> tuple[Mask, Mask, Mask]:
+        ours, theirs, own = draw(left, right, some, _INTRICATE)
+        passed, open = _at_sight("overlaps", ours, theirs, own)
+        # Cutting costs far more than a try, but an open pair is most often two neighbours, which share no area.
+        tries = (40 * passed + 5 * open) * (ours.is_area[own[:, 0]] & theirs.is_area[own[:, 1]])
+        return passed, open, share_a_box(ours, theirs, own, tries, *sliver)
+
+    passed, open, is_wide = _in_parts(look, pairs, left.threads)
+    wide = np.flatnonzero(is_wide & open)
+    wide = wide[~box_covers(left, right, pairs[wide]) & ~box_covers(right, left, pairs[wide, ::-1])]
+    passed[wide], open[wide] = True, False
+    passed[open] = _by_geos("overlaps", left, right, pairs[open])
+    doubtful = np.flatnonzero(passed & ~is_wide)  # Only these need be cut, if they are areas.
+    doubtful = doubtful[shapely.get_dimensions(left.geometries[pairs[doubtful, 0]]) == 2]
     pieces = common(left, right, pairs[doubtful])
     # A strip has half its width in area to each unit of its outline, and a blob of that width has less.
     is_thin = shapely.area(pieces) <= sliver.max() * shapely.length(pieces)
@@ -69,36 +104,6 @@ def overlapping(left: Sheet, right: Sheet, pairs: Pairs, sliver: NDArray[np.floa
         stretched = shapely.transform(pieces[is_thin], lambda points: points / sliver)
         passed[doubtful[is_thin]] = ~shapely.is_empty(shapely.buffer(stretched, -0.5))
     return passed
-
-
-def _share_a_circle(left: Sheet, right: Sheet, pairs: Pairs, radius: float) -> Mask:
-    """Say where two areas are seen, at one of a few heights, to share a circle. That spares cutting them."""
-    ours, theirs = (
-        sheet.flat_outlines(np.bincount(n, minlength=len(sheet)) > 0)
-        for sheet, n in zip((left, right), pairs.T, strict=True)
-    )
-    are_plain = [np.isin(shapely.get_type_id(s.geometries), _AREAS) & (s.sizes < 5000) for s in (left, right)]
-    found = np.zeros(len(pairs), bool)
-
-    def search(part: slice) -> None:
-        open = part.start + np.flatnonzero(are_plain[0][pairs[part, 0]] & are_plain[1][pairs[part, 1]])
-        for share in (0.5, 0.25, 0.75, 0.1, 0.9):
-            a, b = (tried := pairs.take(open, axis=0)).T
-            low, high = (
-                np.maximum(left.bounds[a, 1], right.bounds[b, 1]),
-                np.minimum(left.bounds[a, 3], right.bounds[b, 3]),
-            )
-            y = low + share * (high - low)
-            x = inside_both(ours, theirs, tried, y)
-            points = Outlines.of(np.column_stack([x, y, 0 * y]), np.zeros(len(y), bool), np.arange(len(y) + 1))
-            held = np.flatnonzero(~np.isnan(x))
-            for outlines, objects in ((ours, a), (theirs, b)):
-                centres = np.column_stack([objects[held], held]).astype(np.int32)
-                held = held[compare(outlines, points, centres, radius, radius, False)[:, 0] > radius]
-            found[open[held]], open = True, np.delete(open, held)
-
-    left.threads.over(len(pairs), search, grain=2000)
-    return found
 
 
 def common(left: Sheet, right: Sheet, pairs: Pairs) -> Geometries:
