@@ -1,9 +1,11 @@
 """Frequent itemsets from Python lists in a warm process, beside PyFIM, and then as a DataFrame and as a command."""
 
 import statistics
+from functools import partial
 from pathlib import Path
 
 import fim
+import pandas as pd
 
 import spada
 from benchmarks.common import SPADA, cost, seconds
@@ -19,10 +21,13 @@ def compare(name: str, baskets: list[list[int]], percent: float) -> float:
         raise RuntimeError(f"PyFIM finds other itemsets in {name} at {percent}%")
     del theirs
     time = seconds(lambda: spada.itemsets(baskets, percent / 100), 5)
-    peer = min(seconds(lambda miner=miner: miner(baskets, supp=percent), 5) for miner in (fim.eclat, fim.fpgrowth))
+    peers = {miner: seconds(partial(miner, baskets, supp=percent), 5) for miner in (fim.eclat, fim.fpgrowth)}
+    fastest, peer = min(peers, key=peers.__getitem__), min(peers.values())
+    table = seconds(lambda: spada.itemsets(baskets, percent / 100).to_frame())
+    peer_table = seconds(lambda: pd.DataFrame(fastest(baskets, supp=percent)))  # Of tuples, which cost less than sets.
     print(
         f"{name} at {percent}%: {len(found):,} itemsets in {time:.4f} s; PyFIM {peer:.4f} s; "
-        f"{peer / time:.1f} times as fast; to_frame {seconds(found.to_frame, 1):.3f} s more"
+        f"{peer / time:.1f} times as fast; as a DataFrame {table:.3f} s, PyFIM {peer_table:.3f} s"
     )
     return peer / time
 

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import gc
 import math
 import operator
 import os
@@ -20,7 +21,7 @@ import pytest
 
 import spada
 from spada import SpadaError
-from spada.baskets import command, search, writing
+from spada.baskets import command, result, search, writing
 from spada.outputs.placement import replacing
 
 SHOP = [
@@ -328,6 +329,29 @@ def test_fused_patterns_are_closed_and_frequent_with_exact_counts():
 def test_bad_input_is_named(baskets, options, message):
     with pytest.raises((SpadaError, ValueError), match=re.escape(message)):
         spada.itemsets(baskets, **options)
+
+
+@pytest.mark.parametrize("part", [7, 1000])
+@pytest.mark.parametrize("options", [{}, {"kind": "closed"}, {"kind": "colossal"}, {"top": 60}, {"min_length": 3}])
+def test_sets_grown_from_their_parents_are_those_spelt_out(options, part, monkeypatch):
+    monkeypatch.setattr(result, "_PART", part)
+    chance = random.Random(0)
+    found = spada.itemsets([chance.sample([*"abcdefgh", (1, 2), 3], 7) for _ in range(40)], 0.2, **options)
+    starts, codes = found.members()
+    expected = [frozenset(found.labels[own]) for own in np.split(codes, starts[1:-1])]
+    assert list(found.to_frame().itemsets) == [items for items, _ in found] == expected
+
+
+def test_a_frame_leaves_the_collector_as_it_was():
+    found = spada.itemsets(SHOP, 0.5)
+    found.to_frame()
+    assert gc.isenabled()
+    gc.disable()
+    try:
+        found.to_frame()
+        assert not gc.isenabled()
+    finally:
+        gc.enable()
 
 
 @pytest.fixture

@@ -13,6 +13,7 @@ from spada.baskets.model import Baskets, Codes, Counts, starts_of
 from spada.baskets.search import COUNT, ITEM, PARENT
 from spada.errors import counted
 from spada.kernels import kernel
+from spada.standalone.bulk import uncollected
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,7 +45,7 @@ class Itemsets:
 
     def __iter__(self) -> Iterator[Itemset]:
         for part in self.parts():
-            yield from map(Itemset, self._sets(part), self.counts[part].tolist())
+            yield from map(Itemset, self._sets(part).tolist(), self.counts[part].tolist())
 
     def __repr__(self) -> str:
         noun = "frequent itemset" if self.kind == "all" else f"{self.kind} itemset"
@@ -64,8 +65,10 @@ class Itemsets:
         """Return mlxtend's columns, `support` and `itemsets`, and then `count`."""
         import pandas as pd
 
-        sets = np.fromiter((each for part in self.parts() for each in self._sets(part)), object, len(self))
-        frame = pd.DataFrame({"support": self.counts / len(self.baskets), "itemsets": sets, "count": self.counts})
+        with uncollected():
+            sets = np.concatenate([np.empty(0, object), *map(self._sets, self.parts())])
+        columns = {"support": self.counts / len(self.baskets), "itemsets": sets, "count": self.counts.copy()}
+        frame = pd.DataFrame(columns, copy=False)
         frame.attrs["is_approximate"] = self.is_approximate
         return frame
 
@@ -92,7 +95,12 @@ class Itemsets:
 
     def members(self, part: slice = slice(None)) -> tuple[Counts, Codes]:
         """Return where each itemset starts, and the positions of their items in `baskets.items`, in ascending order."""
-        rows = np.arange(*part.indices(len(self))) if self.rows is None else self.rows[part]
+        return self._members(self._rows(part))
+
+    def _rows(self, part: slice) -> Counts:
+        return np.arange(*part.indices(len(self))) if self.rows is None else self.rows[part]
+
+    def _members(self, rows: Counts) -> tuple[Counts, Codes]:
         starts = starts_of(_depths(self.nodes, rows))
         return starts, _paths(self.nodes, rows, starts, self.chosen)
 
@@ -101,10 +109,25 @@ class Itemsets:
         """The baskets' items, as an array."""
         return np.fromiter(self.baskets.items, object, len(self.baskets.items))
 
-    def _sets(self, part: slice) -> Iterator[frozenset[Hashable]]:
-        starts, codes = self.members(part)
+    @cached_property
+    def _singles(self) -> np.ndarray:
+        return np.fromiter(map(frozenset, zip(self.labels[self.chosen])), object, len(self.chosen))
+
+    def _sets(self, part: slice) -> np.ndarray:
+        """Return frozensets. To add an item to a copy of the parent's is far faster than to hash them all again."""
+        rows = self._rows(part)
+        parents, sets = self.nodes[rows, PARENT], np.empty(len(rows), object)
+        above = np.searchsorted(rows, parents).clip(max=len(rows) - 1)  # In rows out of order, this just finds fewer.
+        waits = rows[above] == parents
+        starts, codes = self._members(rows[~waits])
         items, edges = self.labels[codes].tolist(), starts.tolist()
-        return map(frozenset, map(items.__getitem__, map(slice, edges, edges[1:])))
+        sets[~waits] = np.fromiter(map(frozenset, map(items.__getitem__, map(slice, edges, edges[1:]))), object)
+        waiting = np.flatnonzero(waits)
+        while len(waiting):
+            is_ready = ~waits[above[waiting]]
+            ready, waiting = waiting[is_ready], waiting[~is_ready]
+            sets[ready], waits[ready] = sets[above[ready]] | self._singles[self.nodes[rows[ready], ITEM]], False
+        return sets
 
 
 @kernel

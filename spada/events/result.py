@@ -14,6 +14,7 @@ from spada.events.log import Integers
 from spada.events.tree import Tree, sides
 from spada.shares import least_counts
 from spada.standalone.arguments import share
+from spada.standalone.bulk import uncollected
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -105,7 +106,8 @@ class Sequences:
     def _frame(self, patterns: dict[str, Integers], figures: dict[str, Any]) -> pd.DataFrame:
         import pandas as pd
 
-        columns = {name: pd.Series(self._elements(nodes), dtype=object) for name, nodes in patterns.items()}
+        with uncollected():
+            columns = {name: pd.Series(self._elements(nodes), dtype=object) for name, nodes in patterns.items()}
         return pd.DataFrame(columns | figures)
 
     def _elements(self, nodes: Integers) -> list[Elements]:
