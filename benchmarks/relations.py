@@ -47,6 +47,13 @@ def northward(left: Frame, right: Frame, metres: float) -> np.ndarray:
     return y > np.abs(x)
 
 
+def apart(left: Frame, right: Frame, metres: float, least: float = 0) -> np.ndarray:
+    """`beyond` and `disjoint` need a test that bounds them, so the peer too asks only about the near pairs."""
+    one, other = afresh(right).sindex.query(left.geometry, "dwithin", distance=metres)
+    ours, theirs = left.geometry.values[one], right.geometry.values[other]
+    return ~ours.dwithin(theirs, least) if least else ours.disjoint(theirs)
+
+
 def adjacency(name: str, zones: Frame) -> None:
     peers = {
         "sjoin with touches": lambda: joined(zones, zones, "touches"),
@@ -103,6 +110,8 @@ def main(data: Path, scratch: Path) -> None:
             [SpatialTest("within", 1e4)],
             partial(joined, predicate="dwithin", distance=1e4),
         ),
+        ("homes", "stops", [SpatialTest("beyond", 200), near], partial(apart, metres=500, least=200)),
+        ("zones", "roads", [SpatialTest("disjoint"), near], partial(apart, metres=500)),
         ("homes", "stops", [SpatialTest("north", 4), near], partial(northward, metres=500)),
         *(
             ("homes", b, [SpatialTest("nearest", 1)], lambda a, b: geopandas.sjoin_nearest(afresh(a), afresh(b)))

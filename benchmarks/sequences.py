@@ -1,4 +1,4 @@
-"""Sequential patterns from Python lists in a warm process, beside the prefixspan package."""
+"""Sequential patterns from Python lists in a warm process, beside the prefixspan package, and as a command."""
 
 import math
 import time
@@ -8,7 +8,7 @@ from pathlib import Path
 from prefixspan import PrefixSpan
 
 import spada
-from benchmarks.common import seconds
+from benchmarks.common import SPADA, cost, seconds
 
 CASES = [("SIGN", "0.4"), ("SIGN", "0.2"), ("BMS1", "0.001"), ("BMS1", "0.00065")]
 
@@ -29,6 +29,14 @@ def measure(path: Path, support: str) -> None:
     )
 
 
+def command(path: Path, support: str, scratch: Path) -> None:
+    run = cost(*SPADA, "sequences", path, "--support", support, "--out", scratch / "patterns.csv", repeats=3)
+    print(f"spada sequences {path.name} at {100 * float(support):g}%: {run.seconds:.2f} s, {run.megabytes:.0f} MB")
+
+
 def main(data: Path, scratch: Path) -> None:
-    for name, support in CASES:
-        measure(data / "sequences" / f"{name}.txt", support)
+    cases = [(data / "sequences" / f"{name}.txt", support) for name, support in CASES]
+    for path, support in cases:  # First, since a child's peak memory is never less than this process's.
+        command(path, support, scratch)
+    for path, support in cases:
+        measure(path, support)

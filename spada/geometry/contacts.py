@@ -96,6 +96,7 @@ def _crosses(flags: Flags, are_areas: Mask) -> Mask:
 # Shapely's predicates, for the pairs that are not in doubt. They are also told which pairs are of two areas.
 VERDICTS: dict[str, Callable[[Flags, Mask], Mask]] = {
     "intersects": _meets,
+    "disjoint": lambda flags, _: ~_meets(flags),
     "overlaps": _overlaps,
     "crosses": _crosses,
     **dict.fromkeys(("contains", "covers"), _covers),

@@ -32,7 +32,7 @@ def holds(name: str, left: Sheet, right: Sheet, pairs: Pairs, pattern: str = "")
 
 def _at_sight(name: str, ours: Drawing, theirs: Drawing, pairs: Pairs) -> tuple[Mask, Mask]:
     """Say which pairs plainly pass, and which are still open."""
-    flags = classify(ours, theirs, pairs, name == "intersects")
+    flags = classify(ours, theirs, pairs, name in ("intersects", "disjoint"))
     open = flags & DOUBT > 0
     return VERDICTS[name](flags, ours.is_area[pairs[:, 0]] & theirs.is_area[pairs[:, 1]]) & ~open, open
 
