@@ -15,6 +15,7 @@ from conftest import ROOT, pairs, run, values
 
 from spada.errors import Faults, SpadaError
 from spada.sources import lookup
+from spada.sources.columns import Column
 from spada.sources.layers import read_layer
 from spada.study.check import read_study
 
@@ -351,3 +352,10 @@ def test_looking_up_equals_a_dictionary(seed, monkeypatch):
     found, has_repeats = lookup.positions(pa.array(["cut off", *wanted])[1:], pa.array(keys, pa.string()))
     assert found.tolist() == [keys.index(text) if text and text in keys else -1 for text in wanted]
     assert has_repeats == (len(set(keys) - {None}) < len(keys) - keys.count(None))
+
+
+@pytest.mark.parametrize("whole", [2, 2500])
+@pytest.mark.parametrize(("more", "expected"), [(["1.0"], ["1"]), (["1,0"], ["1"]), (["1.0", "a"], ["1.0", "a"])])
+def test_categories_lose_a_decimal_zero_only_if_all_are_whole_numbers(whole, more, expected):
+    labels = list(map(str, range(whole)))
+    assert Column("kind", "t.csv", pa.array(labels + more)).categories().to_pylist() == labels + expected

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import reduce
 from itertools import permutations
 
 import numpy as np
@@ -82,14 +83,17 @@ class _Consequents:
 
     def set(self, comparisons: Indices, is_low: np.ndarray) -> Indices:
         comparisons = comparisons.copy()
-        if self._target is not None:
+        if self._target is not None and len(self._above) == 1:  # A share has one cut, so nothing need be counted.
+            comparisons[:, RIGHT] = self._above[0]
+        elif self._target is not None:
             tried = comparisons.repeat(len(self._above), axis=0)
             tried[:, RIGHT], tried[:, LEFT] = np.tile(self._above, len(comparisons)), tried[:, WITHIN]
             distinct, which = distinct_rows(tried)
             cells = self._sets.cells(distinct.astype(np.int64)).take(which)
             imbalance = np.abs(2 * cells.consequent - cells.n).reshape(-1, len(self._above))
             comparisons[:, RIGHT] = self._above[imbalance.argmin(axis=1)]
-        comparisons[is_low, RIGHT] = self._sets.opposites(comparisons[is_low, RIGHT])
+        if is_low.any():
+            comparisons[is_low, RIGHT] = self._sets.opposites(comparisons[is_low, RIGHT])
         return comparisons
 
 
@@ -117,10 +121,13 @@ def choose(found: Subgroups, verdicts: Verdicts, sets: Sets, most: int) -> Indic
     is_high = found.quality[chosen] > 0
 
     def similarity(n: int) -> np.ndarray:
-        alike = [
-            np.min([overlaps(ours, own[n]) for ours, own in zip(sides, order, strict=True)], axis=0)
-            for order in permutations(sides)
-        ]
-        return np.minimum(np.max(alike, axis=0) / _ALIKE, 1) * (is_high == is_high[n])
+        alike = reduce(
+            np.maximum,
+            (
+                reduce(np.minimum, (overlaps(ours, own[n]) for ours, own in zip(sides, order, strict=True)))
+                for order in permutations(sides)
+            ),
+        )
+        return np.minimum(alike / _ALIKE, 1) * (is_high == is_high[n])
 
     return chosen[most_marginal(np.abs(found.quality[chosen]), similarity, most)]

@@ -90,9 +90,9 @@ class Subgroups:
         return Subgroups(*(np.concatenate([getattr(s, field.name) for s in (self, other)]) for field in fields(self)))
 
 
-def extremes(quality: Floats, signs: tuple[int, ...], most: int, among: Mask | bool = True) -> Indices:
+def extremes(quality: Floats, signs: tuple[int, ...], most: int, among: Mask | None = None) -> Indices:
     """Return the positions of the `most` best at each end, in rising order. Of equals, the earlier are taken."""
-    chosen, eligible = [], np.flatnonzero(np.broadcast_to(among, quality.shape))
+    chosen, eligible = [], np.arange(len(quality)) if among is None else np.flatnonzero(among)
     for sign in signs:
         signed = np.round(sign * quality[eligible], 11)
         bar = np.partition(signed, -most)[-most] if len(signed) > most else -np.inf

@@ -46,8 +46,8 @@ class TopSearch(Search):
         return self._kept, is_top
 
     def _score(self, rows: Rows) -> Scores:
-        size = len(rows) * len(self.language.key_type(rows)) // 8
-        parts = np.array_split(rows, min(len(rows), 1 + size // _BYTES_AT_ONCE))
+        step = 1 + 8 * _BYTES_AT_ONCE // len(self.language.key_type(rows))
+        parts = [rows[start : start + step] for start in range(0, len(rows), step)]
         least = least_count(min(self.task.least_supports(1)), self.scorer.size)
         scored = [self.scorer.scores(self.engine.cover(part), least, self.threads) for part in parts]
         return Scores(*map(np.concatenate, zip(*scored, strict=True)))

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +24,8 @@ from spada.study.model import Word
 
 Rows = NDArray[np.int64]
 
+_BLANK = pa.scalar("")
+_NO_CATEGORY = (*(mark for mark in SUPPRESSION_MARKS if mark not in ALSO_NAMES), *map(str, SURVEY_CODES))
 _NO_ANSWER = re.compile(
     r"(not? |un)(identified|known|stated|available|applicable|data|specified)|missing|data missing.*"
 )
@@ -95,18 +97,21 @@ class Column:
                 with suppress(pa.ArrowInvalid):  # Whole numbers are written in full, and not as 6.1e+10.
                     cells = cells.cast(pa.int64())
             cells = pc.utf8_trim_whitespace(cells.cast(pa.string()))
-            is_blank = pc.equal(cells, "")
-            self._texts = pc.if_else(is_blank, None, cells) if pc.any(is_blank).as_py() else cells
+            is_blank = pc.equal(cells, _BLANK)
+            self._texts = pc.if_else(is_blank, None, cells) if is_blank.true_count else cells
         return self._texts
 
     def _without(self, marks: Sequence[str], pattern: str = "") -> pa.Array:
         """Return the texts with null for the marks and those that the study declares, and tally them."""
-        texts, marks = self.texts(), [*marks, *(mark.lower() for mark in self.style.missing)]
-        is_mark = pc.is_in(pc.utf8_lower(texts), pa.array(marks))
+        texts = self.texts()
+        is_mark = pc.is_in(pc.utf8_lower(texts), options=_among(*marks, *self.style.missing))
         is_mark = pc.or_(is_mark, pc.match_substring_regex(texts, pattern)) if pattern else is_mark
+        self._gaps = self._blanks(texts)
+        if not is_mark.true_count:
+            return texts
         found = pc.value_counts(texts.filter(is_mark)).to_pylist()
-        self._gaps = self._blanks(texts) + Counter({f"'{each['values']}'": each["counts"] for each in found})
-        return pc.if_else(is_mark, None, texts) if found else texts
+        self._gaps.update({f"'{each['values']}'": each["counts"] for each in found})
+        return pc.if_else(is_mark, None, texts)
 
     def _blanks(self, cells: pa.Array) -> Counter[str]:
         absent = 0 if self.rows is None else int((self.rows < 0).sum())
@@ -123,7 +128,7 @@ class Column:
     def coded_categories(self) -> pa.DictionaryArray:
         """Return the same, read once for each distinct cell. The dictionary can hold nulls and repeats."""
         codes, distinct = self.encoded.indices, replace(self, source=self.encoded.dictionary, rows=None)
-        texts = distinct._without([*(m for m in SUPPRESSION_MARKS if m not in ALSO_NAMES), *map(str, SURVEY_CODES)])
+        texts = distinct._without(_NO_CATEGORY)
         self._gaps = self._blanks(codes)
         if texts.null_count:
             counts = np.bincount(codes.drop_null().to_numpy())
@@ -131,9 +136,11 @@ class Column:
                 mark = distinct.texts()[code].as_py()
                 self._gaps["blank" if mark is None else f"'{mark}'"] += int(counts[code])
         labels = pc.unique(texts).drop_null()
-        if pc.all(pc.match_substring_regex(labels, r"^-?\d+([.,]0)?$")).as_py():  # pandas writes 1.0 beside a blank.
-            texts = pc.replace_substring_regex(texts, r"[.,]0$", "")
         listed, spellings = sorted(labels[:2000].to_pylist()), dict[str, str]()
+        # pandas writes 1.0 beside a blank. In a small table, to compile the patterns would be most of the work.
+        may_be_floats = len(listed) < len(labels) or any(label.endswith((".0", ",0")) for label in listed)
+        if may_be_floats and pc.all(pc.match_substring_regex(labels, r"^-?\d+([.,]0)?$")).as_py():
+            texts = pc.replace_substring_regex(texts, r"[.,]0$", "")
         doubtful = [label for label in listed if _NO_ANSWER.fullmatch(label.lower())]
         self._remarks = [f"'{d}' is a category; if it is no answer, write: missing \"{d}\"" for d in doubtful]
         for label in listed if len(listed) < max(len(codes) / 2, 20) else ():
@@ -196,6 +203,11 @@ class Column:
             yield Entry("cells", subject, remark, remark.endswith("decimal commas"))
 
 
+@lru_cache(32)
+def _among(*marks: str) -> pc.SetLookupOptions:
+    return pc.SetLookupOptions(pa.array([mark.lower() for mark in marks]))
+
+
 def _odd_ends(numbers: NDArray[np.float64], name: str) -> Iterator[str]:
     """Point out a least or greatest number that looks like a code, and stands apart from the others."""
     low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
@@ -221,6 +233,7 @@ def take_all(columns: Sequence[Column], rows: Rows) -> list[Column]:
     return [replace(column, rows=taken[id(column.rows)]) for column in columns]
 
 
+@lru_cache(4096)  # Each search for a column asks this of every name in the table.
 def plain_name(name: str) -> str:
     return " ".join(name.split()).casefold()
 

@@ -24,13 +24,13 @@ def read_frame(frame: Any, name: Word) -> Records:
     series = [(level, frame.index.get_level_values(level)) for level in frame.index.names if level is not None]
     columns = []
     for label, cells in [*series, *frame.items()]:
-        if cells.dtype.name != "geometry":
-            is_number = pd.api.types.is_numeric_dtype(cells)
-            is_ready = is_number or isinstance(cells.dtype, pd.StringDtype)
-            array = pa.array(cells if is_ready else cells.astype("string"), from_pandas=True)
-            array = array if is_number else array.cast(pa.string())
+        if (kind := cells.dtype).name != "geometry":
+            is_text = isinstance(kind, pd.StringDtype)
+            is_number = not is_text and pd.api.types.is_numeric_dtype(kind)
+            ready = cells if is_number else cells.array if is_text else cells.astype("string")
+            array = pa.array(ready, from_pandas=True)
             array = array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
-            columns.append(Column(str(label), str(name), array))
+            columns.append(Column(str(label), str(name), array if is_number else array.cast(pa.string())))
     records = Records(str(name), with_shared_style(columns), np.full(len(frame), None))
     if getattr(frame, "active_geometry_name", None) in frame.columns:
         records.geometries, records.crs = frame.geometry.to_numpy(), frame.crs
