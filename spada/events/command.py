@@ -56,16 +56,17 @@ def run(options: argparse.Namespace) -> None:
     settings = given(options, "min_support", "min_count", "max_length", "max_patterns", "closed")
     found = mine_log(log, timing, parents, is_timed=options.rules is not None, **settings)
     if options.rules is None:
-        frame, rank = found.to_frame(), "count"
-        print(f"{found}.")
+        frame, rank, summary = found.to_frame(), "count", f"{found}."
     else:
         frame, rank = found.rules(options.rules), "confidence"
-        print(f"{found}, and {counted(len(frame), 'rule')}.{' Waits are in days.' * log.are_dates}")
+        summary = f"{found}, and {counted(len(frame), 'rule')}.{' Waits are in days.' * log.are_dates}"
+    if options.out:  # First, since printing ends the run if the reader has gone, as `head` does.
+        cells = _spelt(frame, "<{}>")  # A cell that began with an item could be a formula.
+        write_csv([pa.Table.from_pandas(cells, preserve_index=False)], options.out)
+    print(summary)
     if len(frame):
         _show(_spelt(frame.nlargest(_SHOWN, rank).sort_index().sort_values(rank, ascending=False, kind="stable")))
     if options.out:
-        cells = _spelt(frame, "<{}>")  # A cell that began with an item could be a formula.
-        write_csv([pa.Table.from_pandas(cells, preserve_index=False)], options.out)
         print(f"Wrote {options.out}.")
     elif len(frame) > _SHOWN:
         print(f"These are the first {_SHOWN} by {rank}. To write them all, add --out FILE.csv")

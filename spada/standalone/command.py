@@ -57,7 +57,6 @@ def write_csv(tables: Iterable[pa.Table], out: Path | None) -> None:
         with writing("the output"):
             sys.stdout.buffer.writelines(rows)
     else:
-        sys.stdout.flush()  # `out` may be the same stream.
         # A draft is new. To append matters only for a stream, whose file `>>` may have opened.
         with replacing(out) as draft, draft.open("ab") as file:
             file.writelines(rows)
