@@ -48,6 +48,6 @@ swipl:
 	@touch $@
 
 # numba's cache does not notice a change in a function that a kernel takes from another file.
-.venv/compiled: $(shell grep -rlE '^@(inlined|intrinsic)' spada --include='*.py') | .venv/installed
+.venv/compiled: $(shell grep -rlE '^@(inlined|intrinsic|kernel)' spada --include='*.py') | .venv/installed
 	@find spada -name '*.nb[ic]' -delete
 	@touch $@

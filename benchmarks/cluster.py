@@ -12,8 +12,8 @@ import spada
 from benchmarks import maps
 from benchmarks.local_cluster import local_cluster
 from benchmarks.national import TASK
-from spada.cluster import Cluster
 from spada.engines.bitset import CLUSTER_BLOCK_OBJECTS
+from spada.runtime.cluster import Cluster
 
 BLOCKS = 4
 

@@ -14,7 +14,7 @@ from benchmarks.common import seconds
 from spada.geometry import shapes
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
-from spada.kernels import Threads
+from spada.runtime.threads import Threads
 from spada.study.spatial import SpatialTest
 
 Frame = geopandas.GeoDataFrame

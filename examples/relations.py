@@ -14,7 +14,7 @@ from shapely.plotting import plot_line, plot_points, plot_polygon
 from spada.geometry.broad import BroadPairing, Regions
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
-from spada.kernels import Threads
+from spada.runtime.threads import Threads
 from spada.study import broad
 from spada.study.spatial import SpatialTest
 

@@ -13,8 +13,10 @@ from spada.result import Result
 from spada.standalone.arguments import check_choice, check_columns, check_whole, share
 from spada.study import model
 from spada.study.check import RESERVED
-from spada.study.model import Word
+from spada.study.files import File
 from spada.study.quest import Aim, Option, with_quest
+from spada.study.task import Level, Limits, Task
+from spada.study.words import Word
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -74,8 +76,8 @@ def subgroups(
             taken.add(name)
             is_number = kinds[column].kind in "iuf"
             attributes.append(model.AttributeStatement(word(name), row, word(column), binning if is_number else None))
-        level = model.Level(1, support, None, _PLACE)
-        task = model.Task(word("subgroups"), row, None, (level,), model.Limits(literals=max_literals))
+        level = Level(1, support, None, _PLACE)
+        task = Task(word("subgroups"), row, None, (level,), Limits(literals=max_literals))
         aim = Aim("mean", word(target)) if value is None else Aim("share", word(target), word(value))
         given = {
             "target": aim,
@@ -87,7 +89,7 @@ def subgroups(
         }
         study = model.Study(
             Path(_PLACE.file),
-            types=(model.TypeStatement(row, (model.File(word("frame")),)),),
+            types=(model.TypeStatement(row, (File(word("frame")),)),),
             attributes=tuple(attributes),
             task=task,
             predicates=frozenset(taken),

@@ -19,7 +19,10 @@ from spada.facts.items import occurrences, with_empty
 from spada.facts.model import Hierarchy
 from spada.facts.terms import atom, quote
 from spada.preparation import Prepared
-from spada.study.model import AttributeStatement, Constraint, Items, Selector, Task, Word
+from spada.study.expressions import Items
+from spada.study.model import AttributeStatement
+from spada.study.task import Constraint, Selector, Task
+from spada.study.words import Word
 
 
 def with_sequences(prepared: Prepared) -> tuple[Prepared, pa.Table]:

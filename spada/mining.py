@@ -9,8 +9,12 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from spada.arrays import Mask
+from spada.background.prover import Prover
+from spada.background.session import Session
 from spada.deviations import discovery
 from spada.engines.bitset import BitsetEngine
+from spada.engines.prolog import PrologEngine
 from spada.errors import counted
 from spada.facts.progressive import possible_pairs
 from spada.facts.provenance import Provenance, provenance
@@ -18,12 +22,10 @@ from spada.findings.choice import choose
 from spada.findings.gaps import doubts
 from spada.findings.judging import judge, needed_in_full
 from spada.findings.verdicts import Verdicts
-from spada.kernels import Threads
 from spada.outputs.rules import RuleRun
 from spada.outputs.subgroups import SubgroupRun
 from spada.patterns.language import Engine, Language
 from spada.patterns.search import LevelFigures, Patterns, search
-from spada.patterns.selection import Mask
 from spada.preparation import Prepared
 from spada.rules.model import Rules
 from spada.rules.negative import negative_associations
@@ -31,22 +33,19 @@ from spada.rules.sets import Sets
 from spada.rules.splitting import strong_rules
 from spada.rules.tables import Tables, tables_of
 from spada.rules.thresholds import choose_levels
-from spada.study import model
+from spada.runtime.means import Means
+from spada.study.files import COMPARISONS
+from spada.study.task import Bound, Negative, Task
 
 
 class Mining:
     """Holds the facts, the language and the engine, which change together when a partial relation is completed."""
 
-    def __init__(
-        self,
-        prepared: Prepared,
-        make_engine: Callable[[Language], Engine],
-        threads: Threads,
-        say: Callable[[str], None],
-    ) -> None:
+    def __init__(self, prepared: Prepared, means: Means, say: Callable[[str], None], prolog: Session | None) -> None:
+        """Given a `prolog`, it is that which counts the candidates."""
         assert prepared.study.task is not None
-        self.prepared, self.task, self._threads, self._say = prepared, prepared.study.task, threads, say
-        self._make_engine, self._positions = make_engine, prepared.extraction.maps.positions
+        self.prepared, self.task, self._say, self._prolog = prepared, prepared.study.task, say, prolog
+        self._threads, self._cluster, self._positions = means.threads, means.cluster, prepared.extraction.maps.positions
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -55,7 +54,15 @@ class Mining:
 
     @cached_property
     def engine(self) -> Engine:
-        return self._make_engine(self.language)
+        if self._prolog:
+            return PrologEngine(self.language, Prover(self._prolog, self.language.facts, jobs=self._threads.jobs))
+        return self._bitsets(self.language)
+
+    def _bitsets(self, language: Language) -> Engine:
+        """Work that is no part of the search is done on bitsets, whichever engine the run has."""
+        if language is self.language and isinstance(vars(self).get("engine"), BitsetEngine):
+            return self.engine
+        return BitsetEngine(language, self._threads, self._positions, self._cluster)
 
     @cached_property
     def _sources(self) -> Provenance:
@@ -81,9 +88,7 @@ class Mining:
 
     def _patterns(self) -> Patterns:
         if not self.task.levels:
-            self.task = choose_levels(
-                self.language, self.task, BitsetEngine(self.language, self._threads, self._positions), self._threads
-            )
+            self.task = choose_levels(self.language, self.task, self._bitsets(self.language), self._threads)
             self.prepared = replace(self.prepared, study=replace(self.prepared.study, task=self.task))
             self._start_afresh()  # A new language numbers its skeletons as a study with these lines would.
         patterns = search(self.language, self.task, self.engine, self._threads, self._on_level)
@@ -95,9 +100,7 @@ class Mining:
     def rules(self) -> RuleRun:
         patterns, task, threads = self._patterns(), self.task, self._threads
         rules = strong_rules(patterns, task, self.engine, threads)
-        negatives = next(
-            (negative_associations(patterns, task, c, self.engine) for c in task.all(model.Negative)), None
-        )
+        negatives = next((negative_associations(patterns, task, c, self.engine) for c in task.all(Negative)), None)
         started, verdicts = time.perf_counter(), Verdicts.none()
         if len(rules):
             self._complete_for(tables := tables_of(rules))
@@ -110,7 +113,7 @@ class Mining:
             rules, verdicts = rules.take(kept), verdicts.take(kept)
         shown = choose(rules, verdicts, self.engine, task.limits.findings)
         verdicts = replace(
-            verdicts, doubts=doubts(rules, np.union1d(np.flatnonzero(verdicts.is_finding), shown), threads)
+            verdicts, doubts=doubts(rules, np.union1d(np.flatnonzero(verdicts.is_finding), shown), self._bitsets)
         )
         seconds = time.perf_counter() - started
         return RuleRun(self.prepared, self.language, patterns.figures, verdicts, shown, seconds, rules, negatives)
@@ -130,9 +133,9 @@ class Mining:
         return SubgroupRun(*common, found, candidates.top, candidates.target, members)
 
 
-def _within_bounds(rules: Rules, verdicts: Verdicts, task: model.Task) -> Mask:
+def _within_bounds(rules: Rules, verdicts: Verdicts, task: Task) -> Mask:
     """Say which rules meet every `keep` line. A blank measure meets none."""
     columns, kept = rules.figures() | verdicts.measures, np.ones(len(rules), bool)
-    for bound in task.all(model.Bound):
-        kept &= model.COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
+    for bound in task.all(Bound):
+        kept &= COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
     return kept

@@ -12,26 +12,22 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from spada.background.prover import Prover
 from spada.background.session import Session
-from spada.cache import Cache
-from spada.cluster import connected
-from spada.engines.bitset import BitsetEngine
-from spada.engines.prolog import PrologEngine
 from spada.engines.recount import Recount
 from spada.errors import Faults, Place, SpadaError, counted, writing
 from spada.facts.recipes import sql_recipes
-from spada.kernels import Threads
-from spada.means import Means
 from spada.mining import Mining
 from spada.outputs.folder import write_run
 from spada.outputs.placement import check_destination
 from spada.outputs.record import input_hashes, run_record
-from spada.patterns.language import Engine, Language
 from spada.preparation import prepare_study
 from spada.result import Result
 from spada.results.contents import Contents
 from spada.rules.thresholds import level_line
+from spada.runtime.cache import Cache
+from spada.runtime.cluster import connected
+from spada.runtime.means import Means
+from spada.runtime.threads import Threads
 from spada.sources.database import Databases
 from spada.study import model
 from spada.study.check import read_study
@@ -118,20 +114,19 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         if more := prepared.notes[_MOST_NOTES:]:
             say(f"... and {len(more):,} more. `spada check`, the report and run.json have the whole audit.")
 
-        def make_engine(language: Language) -> Engine:
-            if settings.engine == "bitset":
-                return BitsetEngine(language, threads, prepared.extraction.maps.positions, cluster)
-            return PrologEngine(language, Prover(session, language.facts, jobs=threads.jobs))
-
         sequence_rules = None
         if task.order:
             from spada.histories import with_sequences  # Other runs need not load its kernels.
 
             prepared, sequence_rules = with_sequences(prepared)
-        mining = Mining(prepared, make_engine, threads, say)
+        mining = Mining(prepared, means, say, session if settings.engine == "prolog" else None)
         references = len(mining.language.vocabulary.reference.objects)
         say(f"{counted(prepared.facts.size, 'fact')}, {counted(references, 'reference object')}")
-        recount = Recount(mining.language, session) if settings.engine == "bitset" and settings.recounts else None
+        recount = (
+            Recount(mining.language, session, jobs=threads.jobs)
+            if settings.engine == "bitset" and settings.recounts
+            else None
+        )
         run = mining.subgroups() if task.quest else replace(mining.rules(), sequence_rules=sequence_rules)
         for note in run.prepared.notes:
             if note not in prepared.notes:

@@ -10,26 +10,27 @@ from typing import Any
 
 import numpy as np
 
+from spada.arrays import is_among
 from spada.audit import Entry
 from spada.background.answers import add_background, refuse_built_in_names
 from spada.background.files import Background, RuleFile
 from spada.background.session import Session
-from spada.cache import Cache
 from spada.errors import Fault, Faults, SpadaError, counted, nearest
 from spada.facts import review
 from spada.facts.extract import Extraction, extract
 from spada.facts.model import Facts, Reference
 from spada.facts.progressive import brought_up_to_date, completed, refined
-from spada.geometry.relations import is_among
-from spada.kernels import Threads
-from spada.means import Means
-from spada.memory import Memory
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
+from spada.runtime.cache import Cache
+from spada.runtime.means import Means
+from spada.runtime.memory import Memory
+from spada.runtime.threads import Threads
 from spada.sources.database import Databases
 from spada.study.check import read_study
-from spada.study.model import Quest, Study, Task
+from spada.study.model import Study
 from spada.study.quest import HAS_TARGET
+from spada.study.task import Quest, Task
 
 
 @dataclass(frozen=True)

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from spada.errors import SpadaError, counted, nearest
+from spada.arrays import Indices
+from spada.errors import SpadaError, counted, nearest, writing
 from spada.outputs.placement import REBUILT, drafting, refuse_added_layers, replacing, require_record
-from spada.patterns.rows import Indices
 from spada.results import screen
 from spada.results.contents import Contents
 from spada.results.goals import Literal
@@ -123,7 +123,7 @@ class RuleSet:
 
     @cached_property
     def _matcher(self) -> Matcher:
-        return Matcher(self._contents.facts)
+        return Matcher(self._contents.facts, self._contents.shapes)
 
     def explain(self, rule: int) -> pd.DataFrame:
         """Return each reference object's status under a rule, its values, and the objects and facts of one match."""
@@ -222,6 +222,10 @@ class Result(RuleSet):
 
         page, package = (Path(folder, name) for name in REBUILT)
         refuse_added_layers(package)
+        for path in (page, package):
+            if path.is_symlink():  # In someone else's folder, it could lead to any file of the user's.
+                with writing(path):
+                    path.unlink()
         with replacing(page) as draft:
             draft.write_bytes(render_report(self._contents, self._matcher).encode())
         if self.run["about"] not in self._contents.shapes:

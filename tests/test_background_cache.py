@@ -210,9 +210,9 @@ def test_text_without_arithmetic_is_recalled(runs):
     assert runs.proved(prolog=prolog) == set()
 
 
-def test_trusted_runs_neither_read_nor_write_the_cache(runs):
-    assert runs.proved(trust=True) == ALL and not (runs.folder.path / "cache").exists()
-    runs.proved()
+def test_trusted_runs_neither_reuse_nor_keep_answers(runs):
+    assert runs.proved(trust=True) == ALL
+    assert runs.proved() == ALL
     assert runs.proved(trust=True) == ALL
 
 

@@ -10,10 +10,10 @@ import shapely
 from conftest import run
 
 from benchmarks import maps
-from spada import cache
-from spada.cache import Cache
 from spada.geometry import broad, measures, recall
 from spada.geometry.relations import Pairing
+from spada.runtime import cache
+from spada.runtime.cache import Cache
 
 STUDY = """
 layer zone from "zones.gpkg" id code

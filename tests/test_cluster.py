@@ -13,13 +13,13 @@ import spada
 from benchmarks import maps
 from benchmarks.local_cluster import local_cluster
 from benchmarks.worlds import Kind, write_world
-from spada import cluster
 from spada.engines import bitset
 from spada.engines.blocks import Block
 from spada.geometry import relations
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
-from spada.kernels import Threads
+from spada.runtime import cluster
+from spada.runtime.threads import Threads
 from spada.study.spatial import SpatialTest
 
 WORLD = Kind("uneven", 2, gaps="scattered", roads=True, levels=2, planted="road")
@@ -71,7 +71,7 @@ def test_run_survives_a_killed_worker(tmp_path, monkeypatch, moment):
 
         def kill_midway(self, future):
             if next(calls) == (1 if moment == "testing pairs" else 15):
-                holders = {address for own in client.who_has(self._kept).values() for address in own}
+                holders = {address for own in client.who_has(list(self._kept)).values() for address in own}
                 assert len(holders) == (0 if moment == "testing pairs" else 2)
                 workers[0].kill()
             return result(self, future)

@@ -12,7 +12,7 @@ import spada
 from benchmarks import calibration, worlds
 from benchmarks.common import real_study
 from benchmarks.worlds import Kind, write_world
-from spada import memory
+from spada.runtime import memory
 
 SIDE = 30
 KEY = "is_a(X, zone), "

@@ -11,7 +11,7 @@ from shapely import Point, Polygon, box
 from spada.geometry import contacts, measures, shapes, topology
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
-from spada.kernels import Threads
+from spada.runtime.threads import Threads
 from spada.study.spatial import BEARINGS, SpatialTest
 
 EARTH = Geod(ellps="WGS84")
@@ -111,7 +111,7 @@ def test_pairs_that_are_decided_at_sight_are_decided_as_by_geos(name, seed, monk
         assert where(topology.holds(name, ours, theirs, every_pair(ours, theirs)).reshape(expected.shape)) == where(
             expected
         )
-    flags = contacts.classify(*contacts.draw(left, right, every_pair(left, right), contacts.SMALL), False)
+    flags = contacts.classify(*contacts.sketch(left, right, every_pair(left, right), contacts.SMALL), False)
     assert 0.5 < (flags & contacts.DOUBT == 0).mean() < 1
 
 

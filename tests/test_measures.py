@@ -7,9 +7,9 @@ import scipy.ndimage
 import scipy.stats
 from mlxtend.frequent_patterns import association_rules
 
+from spada.arrays import pack
 from spada.findings import neighbourhood, significance
 from spada.findings.choice import most_marginal
-from spada.patterns.language import pack
 from spada.rules.measures import measures
 from spada.rules.sets import Cells
 

@@ -13,10 +13,10 @@ from worlds import random_world, write_world
 import spada
 from spada.background.session import Session
 from spada.engines import bitset, blocks, recount
-from spada.kernels import Threads
 from spada.patterns.language import Language
 from spada.patterns.search import search
 from spada.preparation import prepare
+from spada.runtime.threads import Threads
 
 
 def flat(attributes, thresholds):

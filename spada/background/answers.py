@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Codes, Floats, is_mutual
 from spada.background.files import Background, term_of
 from spada.background.proving import Proving
 from spada.background.recall import Recall
@@ -16,11 +17,13 @@ from spada.errors import SpadaError, nearest
 from spada.facts import attributes
 from spada.facts.extract import Extraction
 from spada.facts.measurements import numbers_of
-from spada.facts.model import Attribute, Codes, Facts, Hierarchy, Reference, Relation, is_mutual
+from spada.facts.model import Attribute, Facts, Hierarchy, Reference, Relation
 from spada.facts.terms import Term
 from spada.sources.columns import find_columns
 from spada.study import model
-from spada.study.model import AttributeStatement, RelationStatement, Study, Word
+from spada.study.expressions import Measurement, columns_of
+from spada.study.model import AttributeStatement, RelationStatement, Study
+from spada.study.words import Word
 
 
 def add_background(study: Study, extraction: Extraction, background: Background) -> Facts:
@@ -89,7 +92,7 @@ class _Answers:
         study, background = self.study, self.background
         entries = [(str(word), arity) for word, arity in _declared(study)]
         for statement in self.extraction.pending:
-            entries += [(str(name), 2) for name in model.columns_of(statement.expression)]
+            entries += [(str(name), 2) for name in columns_of(statement.expression)]
             unseen = [model.number_predicate(statement.name)] if statement.binning else []
             for name in unseen + ([statement.name] if statement.expression else []):
                 if (place := background.called.get((name, 2))) and (name, 2) not in background.defined:
@@ -123,9 +126,9 @@ class _Answers:
         for statement in self.extraction.pending:
             layer = self.extraction.layers.get(statement.type)
             if statement.expression is None or layer is None:
-                wanted += [(name, 2) for name in model.columns_of(statement.expression or statement.name)]
+                wanted += [(name, 2) for name in columns_of(statement.expression or statement.name)]
                 continue
-            for name in model.columns_of(statement.expression):
+            for name in columns_of(statement.expression):
                 if not find_columns(layer.columns, name) and (name, 2) not in defined:
                     known = [column.name for column in layer.columns] + [n for n, arity in defined if arity == 2]
                     hint = nearest(name, known, "columns and predicates")
@@ -167,7 +170,7 @@ class _Answers:
         size = len(self.types[statement.type])
         return attributes.binned(statement, lambda term: self._numbers(term, statement), size, self.extraction.audit)
 
-    def _numbers(self, name: Word | model.Measurement, statement: AttributeStatement) -> attributes.Numbers:
+    def _numbers(self, name: Word | Measurement, statement: AttributeStatement) -> Floats:
         layer = self.extraction.layers.get(statement.type)
         if not isinstance(name, Word) or (statement.expression and layer and find_columns(layer.columns, name)):
             return numbers_of(self.extraction.maps, statement.type, name)

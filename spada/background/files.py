@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from spada.background.session import Reply, Session
-from spada.cache import Cache
 from spada.errors import Fault, Faults, Place, SpadaError, nearest
 from spada.facts.terms import Term, atom
+from spada.runtime.cache import Cache
 from spada.sources.access import refuse_remote
 from spada.study.model import Study, number_predicate
 from spada.text import read_text

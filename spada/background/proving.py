@@ -13,9 +13,9 @@ from numpy.typing import NDArray
 
 from spada.background.files import Background
 from spada.background.session import Reply
-from spada.cache import Arrays
 from spada.facts.datalog import write_datalog, write_neighbours
 from spada.facts.model import Facts, Relation
+from spada.runtime.cache import Arrays
 
 _LONGEST_ROW = 100
 _MOST_THREADS = 4  # Each can fill a stack of its own.

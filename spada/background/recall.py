@@ -14,9 +14,9 @@ import pyarrow.compute as pc
 
 from spada.background.proving import Proving
 from spada.background.session import Reply
-from spada.cache import Arrays, digest
 from spada.facts.datalog import fact_tables, joined
-from spada.study.model import Limits
+from spada.runtime.cache import Arrays, digest
+from spada.study.task import Limits
 
 # Directives, and the predicates that tabling calls to combine answers, can bear on any request.
 _ALWAYS = (":-", "$aggregation")

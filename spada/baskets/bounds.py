@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.baskets.model import Baskets, Codes, Counts, starts_of
-from spada.kernels import kernel
+from spada.arrays import Codes
+from spada.baskets.model import Baskets, Counts, starts_of
+from spada.runtime.kernels import kernel
 
 SUM_AT_MOST, RANGE_AT_MOST, RANGE_AT_LEAST, UNRELATED = range(4)
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from spada.baskets.bounds import RANGE_AT_LEAST, RANGE_AT_MOST, SUM_AT_MOST, Bound
 from spada.errors import Place, SpadaError, nearest
-from spada.study.model import COMPARISONS
+from spada.study.files import COMPARISONS
 
 _AGGREGATES = ("sum", "avg", "min", "max", "range")
 _FORM = re.compile(r"\s*(\w+)\s*\(\s*(.+?)\s*\)\s*(<=|>=|<|>)\s*([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d{1,2})?)\s*")

@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from spada.baskets.model import Baskets, Counts
 from spada.errors import Place, SpadaError
 from spada.standalone.items import in_order
-from spada.study.model import Limits, Word
+from spada.study.task import Limits
+from spada.study.words import Word
 from spada.text import read_text
 
 if TYPE_CHECKING:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Codes
 from spada.baskets.constraints import length_bounds
-from spada.baskets.model import Baskets, Bits, Codes, Counts, covers, intersect
+from spada.baskets.model import Baskets, Counts, covers, intersect
 from spada.baskets.search import COUNT, ITEM, PARENT, search
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 
 _LEAST_SEEDS = 100
 _TRIES = 3
@@ -54,7 +55,7 @@ def fuse(baskets: Baskets, least: int, *, top: int, core_ratio: float, seed: int
 
 
 @kernel
-def _is_near(pool: Bits, counts: Counts, centre: int, core_ratio: float) -> NDArray[np.bool_]:
+def _is_near(pool: Bitsets, counts: Counts, centre: int, core_ratio: float) -> NDArray[np.bool_]:
     """Mark the ball. The covers of two cores of one pattern have a Jaccard index of 1 / (2 / ratio - 1) or more."""
     near, spare = np.empty(len(pool), np.bool_), pool[:1].copy()
     for other in range(len(pool)):
@@ -64,7 +65,9 @@ def _is_near(pool: Bits, counts: Counts, centre: int, core_ratio: float) -> NDAr
 
 
 @kernel
-def _fused(pool: Bits, counts: Counts, centre: int, ball: Counts, least: int, core_ratio: float) -> tuple[Bits, int]:
+def _fused(
+    pool: Bitsets, counts: Counts, centre: int, ball: Counts, least: int, core_ratio: float
+) -> tuple[Bitsets, int]:
     """Merge each pattern of the ball in turn, if the union stays frequent and every part stays a core pattern of it."""
     cover, trial = pool[centre : centre + 1].copy(), pool[:1].copy()
     count = widest = counts[centre]
@@ -76,7 +79,7 @@ def _fused(pool: Bits, counts: Counts, centre: int, ball: Counts, least: int, co
 
 
 @kernel
-def _holds_all(bits: Bits, cover: Bits, count: int) -> NDArray[np.bool_]:
+def _holds_all(bits: Bitsets, cover: Bitsets, count: int) -> NDArray[np.bool_]:
     """Mark the items that are in every basket of the cover."""
     marks, spare = np.empty(len(bits), np.bool_), cover.copy()
     for item in range(len(bits)):

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import inlined, kernel, popcount
+from spada.arrays import Bitsets, Codes
+from spada.runtime.kernels import inlined, kernel, popcount
 
-Codes = NDArray[np.int32]
 Counts = NDArray[np.int64]
-Bits = NDArray[np.uint64]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Baskets:
         renaming[chosen] = np.arange(len(chosen))
         return Baskets.of([self.items[code] for code in chosen.tolist()], self.starts, self.codes, renaming)
 
-    def bitsets(self) -> Bits:
+    def bitsets(self) -> Bitsets:
         """Return a row for each item, with a bit for each basket."""
         return _bitsets(self.starts, self.codes, len(self.items))
 
@@ -73,12 +72,12 @@ def unsigned(index: Any) -> Any:
 
 
 @inlined
-def set_bit(bits: Bits, row: int, position: int) -> None:
+def set_bit(bits: Bitsets, row: int, position: int) -> None:
     bits[row, unsigned(position >> 6)] |= np.uint64(1) << np.uint64(position & 63)
 
 
 @inlined
-def intersect(left: Bits, a: int, right: Bits, b: int, out: Bits, row: int) -> int:
+def intersect(left: Bitsets, a: int, right: Bitsets, b: int, out: Bitsets, row: int) -> int:
     """Put left[a] & right[b] in out[row], and count its bits."""
     count = 0
     for word in range(out.shape[1]):
@@ -89,7 +88,7 @@ def intersect(left: Bits, a: int, right: Bits, b: int, out: Bits, row: int) -> i
 
 
 @kernel
-def covers(bits: Bits, rows: Codes, keeps: bool) -> tuple[Counts, Bits]:
+def covers(bits: Bitsets, rows: Codes, keeps: bool) -> tuple[Counts, Bitsets]:
     """Count the baskets that hold all of each row's items and, if it `keeps` them, return their bitsets too."""
     counts, out = np.zeros(len(rows), np.int64), np.empty((len(rows) if keeps else 1, bits.shape[1]), np.uint64)
     for n in range(len(rows)):
@@ -138,7 +137,7 @@ def _rename(starts: Counts, codes: Codes, renaming: Counts) -> tuple[Counts, Cod
 
 
 @kernel
-def _bitsets(starts: Counts, codes: Codes, width: int) -> Bits:
+def _bitsets(starts: Counts, codes: Codes, width: int) -> Bitsets:
     bits = np.zeros((width, (len(starts) + 62) // 64), np.uint64)
     for basket in range(len(starts) - 1):
         for at in range(starts[basket], starts[basket + 1]):

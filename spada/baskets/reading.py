@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.baskets.model import Baskets, Codes, Counts, starts_of, unsigned
+from spada.arrays import Codes
+from spada.baskets.model import Baskets, Counts, starts_of, unsigned
 from spada.errors import SpadaError
-from spada.kernels import inlined, kernel
+from spada.runtime.kernels import inlined, kernel
 from spada.standalone.arguments import check_columns, is_frame
 from spada.standalone.items import in_order
 

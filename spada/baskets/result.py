@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from spada.baskets.model import Baskets, Codes, Counts, starts_of
+from spada.arrays import Codes
+from spada.baskets.model import Baskets, Counts, starts_of
 from spada.baskets.search import COUNT, ITEM, PARENT
 from spada.errors import counted
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 from spada.standalone.bulk import uncollected
 
 if TYPE_CHECKING:
@@ -85,9 +86,10 @@ class Itemsets:
         With a taxonomy, `min_interest` removes rules that an ancestor rule predicts to within that factor.
         `budget` limits the splits that are tried.
         """
-        from spada.baskets.rules import rule_frame
+        from spada.baskets.rules import Listed, rule_frame
 
-        return rule_frame(self, min_confidence, max_consequent, min_interest, budget)
+        found = Listed(self.baskets, self.parents, self.labels, self.members(), self.counts)
+        return rule_frame(found, min_confidence, max_consequent, min_interest, budget)
 
     def parts(self) -> list[slice]:
         """Return slices of the itemsets that are small enough to spell out."""

@@ -6,13 +6,14 @@ import math
 from collections.abc import Hashable, Iterator
 from fractions import Fraction
 from itertools import combinations, islice
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from spada.baskets.model import Bits, Codes, Counts, covers
+from spada.arrays import Bitsets, Codes
+from spada.baskets.model import Baskets, Counts, covers
 from spada.errors import SpadaError
 from spada.patterns.rows import distinct_rows
 from spada.rules.measures import measures
@@ -20,22 +21,29 @@ from spada.rules.sets import Cells
 from spada.shares import least_counts
 from spada.standalone.arguments import ArgumentError, check_whole, share
 
-if TYPE_CHECKING:
-    from spada.baskets.result import Itemsets
-
 Side = frozenset[Hashable]
 
 _BATCH = 1 << 19
 
 
+class Listed(NamedTuple):
+    """Some Itemsets, with their members spelt out."""
+
+    baskets: Baskets
+    parents: Counts
+    labels: NDArray[np.object_]
+    members: tuple[Counts, Codes]
+    counts: Counts
+
+
 def rule_frame(
-    found: Itemsets, min_confidence: float, max_consequent: int | None, min_interest: float | None, budget: int
+    found: Listed, min_confidence: float, max_consequent: int | None, min_interest: float | None, budget: int
 ) -> pd.DataFrame:
     confidence = share(min_confidence, "min_confidence", zero=True)
     check_whole(max_consequent=max_consequent, budget=budget)
     if min_interest is not None and not (1 <= min_interest < math.inf and (found.parents >= 0).any()):
         raise ArgumentError(f"min_interest needs a taxonomy, and must be 1 or more; got {min_interest!r}")
-    starts, codes = found.members()
+    starts, codes = found.members
     used = np.flatnonzero(np.bincount(codes))
     bits, labels = found.baskets.only(used).bitsets(), found.labels[used]
     antecedents: list[Side] = []
@@ -87,7 +95,7 @@ def _splits(starts: Counts, codes: Codes, most: int | None, budget: int) -> Iter
                 yield np.repeat(which, len(rights)), left, right
 
 
-def _count(bits: Bits, sides: Codes) -> Counts:
+def _count(bits: Bitsets, sides: Codes) -> Counts:
     distinct, positions = distinct_rows(sides)
     return covers(bits, distinct, False)[0][positions]
 
@@ -98,7 +106,7 @@ def _sides(labels: np.ndarray, sides: Codes) -> list[Side]:
 
 
 def _is_predicted(
-    found: Itemsets, antecedents: list[Side], consequents: list[Side], cells: Cells, factor: Fraction
+    found: Listed, antecedents: list[Side], consequents: list[Side], cells: Cells, factor: Fraction
 ) -> NDArray[np.bool_]:
     """Mark the rules that are not `factor` times as frequent, or as confident, as some ancestor rule predicts.
 

@@ -10,11 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spada.arrays import Bitsets, Codes
 from spada.baskets.bounds import Bound, helpful, may_hold, packed
-from spada.baskets.model import Baskets, Bits, Codes, Counts, intersect, set_bit, transpose, unsigned
+from spada.baskets.model import Baskets, Counts, intersect, set_bit, transpose, unsigned
 from spada.errors import SpadaError, counted
-from spada.kernels import enlarged, inlined, kernel
-from spada.memory import Memory
+from spada.runtime.kernels import enlarged, inlined, kernel
+from spada.runtime.memory import Memory
 
 KINDS = ("all", "closed", "maximal")
 BUDGET = 50_000_000
@@ -128,7 +129,7 @@ def _project(job: _Job, firsts: Counts, holders: Codes, starts: Counts, codes: C
 
 
 @kernel
-def _descend(job: _Job, bits: Bits, items: Codes, counts: Counts, low: int, high: int) -> bool:
+def _descend(job: _Job, bits: Bitsets, items: Codes, counts: Counts, low: int, high: int) -> bool:
     """Add the sets whose first item is one of items[low:high]. Return False at the budget.
 
     The rows of bits, items and counts are a stack of frames, one for each depth. A frame has the items that are
@@ -234,7 +235,7 @@ def _double(nodes: Codes, root: int, size: int, item: int) -> int:
 
 
 @kernel
-def _count_all(bits: Bits, first: int, end: int, least: int) -> int:
+def _count_all(bits: Bitsets, first: int, end: int, least: int) -> int:
     """Put the AND of bits[first:end] in bits[end] and count it, giving up once it is below `least`."""
     count = intersect(bits, first, bits, first, bits, end)
     for row in range(first + 1, end):

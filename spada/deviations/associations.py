@@ -7,16 +7,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Floats, Indices, Mask, pack
 from spada.deviations.model import Subgroups, extremes
 from spada.deviations.quality import quality_of
 from spada.facts.provenance import Provenance
-from spada.kernels import Threads, kernel, popcount
-from spada.patterns.language import Bitsets, Engine, Language, covers, pack
-from spada.patterns.rows import Indices, Rows
+from spada.patterns.language import Engine, Language, covers
+from spada.patterns.rows import Rows
 from spada.patterns.search import Patterns
-from spada.patterns.selection import Mask
-from spada.rules.measures import Floats
-from spada.study.model import Quest, Task
+from spada.runtime.kernels import kernel, popcount
+from spada.runtime.threads import Threads
+from spada.study.task import Quest, Task
 
 
 def best_pairs(

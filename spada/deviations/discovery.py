@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from spada.arrays import Indices, Mask
 from spada.deviations import judging
 from spada.deviations.associations import best_pairs
 from spada.deviations.model import Subgroups, Target
@@ -16,14 +17,13 @@ from spada.facts.model import Positions
 from spada.facts.provenance import Provenance
 from spada.findings.significance import Autocorrelation
 from spada.findings.verdicts import Verdicts
-from spada.kernels import Threads
 from spada.patterns.language import Engine, Language
-from spada.patterns.rows import Indices
 from spada.patterns.search import LevelFigures, Search
-from spada.patterns.selection import Allowance, Mask
+from spada.patterns.selection import Allowance
 from spada.rules.sets import Sets
 from spada.rules.tables import Tables, scopes_of
-from spada.study.model import Task
+from spada.runtime.threads import Threads
+from spada.study.task import Task
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from itertools import permutations
 
 import numpy as np
 
+from spada.arrays import Indices, pack
 from spada.deviations.model import Subgroups, Target
 from spada.facts.provenance import Provenance
 from spada.findings.choice import most_marginal, overlaps
@@ -16,12 +17,11 @@ from spada.findings.court import Court
 from spada.findings.parts import pair_up, parts_of
 from spada.findings.significance import Autocorrelation, log_factors
 from spada.findings.verdicts import Reason, Verdicts
-from spada.patterns.language import pack
-from spada.patterns.rows import Indices, RowTable, distinct_rows
+from spada.patterns.rows import RowTable, distinct_rows
 from spada.patterns.search import LevelFigures
 from spada.rules.sets import LEFT, RIGHT, WITHIN, Sets
 from spada.rules.tables import Tables
-from spada.study.model import Quest
+from spada.study.task import Quest
 
 _CUTS = 15
 _ALIKE = 0.6  # With this Jaccard index, one subgroup is a near-copy of another.

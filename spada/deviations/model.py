@@ -8,13 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Floats, Indices, Mask
 from spada.errors import SpadaError, nearest
 from spada.facts.model import Facts
 from spada.facts.provenance import Provenance, Sources
-from spada.patterns.rows import Indices, Rows
-from spada.patterns.selection import Mask
-from spada.rules.measures import Floats
-from spada.study.model import Quest
+from spada.patterns.rows import Rows
+from spada.study.task import Quest
 
 _DATA = ("attribute", "column", "table")
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import Threads, kernel, popcount
-from spada.patterns.language import Bitsets, pack
-from spada.rules.measures import Floats
+from spada.arrays import Bitsets, Floats, pack
+from spada.runtime.kernels import kernel, popcount
+from spada.runtime.threads import Threads
 
 _BANDS = 12  # On each side of the mean.
 

@@ -4,16 +4,17 @@ from __future__ import annotations
 
 import numpy as np
 
+from spada.arrays import Indices, Mask
 from spada.deviations.model import Subgroups, extremes
 from spada.deviations.quality import Scorer, Scores
-from spada.kernels import Threads
 from spada.patterns.language import Engine, Language
 from spada.patterns.refinement import Refiner
-from spada.patterns.rows import Indices, Rows, RowTable, distinct_rows, groups
+from spada.patterns.rows import Rows, RowTable, distinct_rows, groups
 from spada.patterns.search import Search
-from spada.patterns.selection import Allowance, Literals, Mask
+from spada.patterns.selection import Allowance, Literals
+from spada.runtime.threads import Threads
 from spada.shares import least_count
-from spada.study.model import Constraint, Level, Quest, Task
+from spada.study.task import Constraint, Level, Quest, Task
 
 _BYTES_AT_ONCE = 30_000_000
 

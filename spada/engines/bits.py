@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from spada.engines.graph import Int32s
-from spada.kernels import inlined, kernel
-from spada.patterns.language import Bitsets
+from spada.arrays import Bitsets, Codes
+from spada.runtime.kernels import inlined, kernel
 
 _TILES = 32  # So many are turned side by side, as vectors.
 
@@ -42,7 +41,7 @@ def to_bitsets(words: Bitsets, bitsets: Bitsets) -> None:
 
 
 @kernel
-def to_words(bitsets: Bitsets, places: Int32s, words: Bitsets) -> None:
+def to_words(bitsets: Bitsets, places: Codes, words: Bitsets) -> None:
     """Set bit k of words[n] to bit n of bitsets[k]. Given `places`, it is words[places[n]], or none if that is -1."""
     tiles = np.zeros((64, _TILES), np.uint64)
     for first in range(0, bitsets.shape[1], _TILES):
@@ -56,7 +55,7 @@ def to_words(bitsets: Bitsets, places: Int32s, words: Bitsets) -> None:
                 words[np.uint64(place)] = tiles[n & 63, n >> 6]
 
 
-def unite(parts: Bitsets, places: Int32s, covers: Bitsets) -> None:
+def unite(parts: Bitsets, places: Codes, covers: Bitsets) -> None:
     """Move bit n of each of up to 64 parts to bit places[n] of its cover.
 
     >>> unite(np.array([[0b011]], np.uint64), np.array([2, 0, 1], np.int32), covers := np.ones((1, 1), np.uint64))

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.cluster import Cluster
+from spada.arrays import Bitsets, Codes, Indices
 from spada.engines.bits import unite
 from spada.engines.blocks import Block, Query
-from spada.engines.graph import Graph, Int32s, Int64s, Plan
+from spada.engines.graph import Graph, Plan
 from spada.facts.model import Positions
-from spada.kernels import Threads
-from spada.patterns.language import Bitsets, Language
+from spada.patterns.language import Language
 from spada.patterns.rows import Rows
 from spada.patterns.vocabulary import REFERENCE
+from spada.runtime.cluster import Cluster
+from spada.runtime.threads import Threads
 
 BLOCK_OBJECTS = 16_000  # So many, with their surroundings, stay in a core's cache.
 CLUSTER_BLOCK_OBJECTS = 64_000  # So many are worth a message.
@@ -28,7 +29,7 @@ class _Division(NamedTuple):
     """The blocks of one type, or the cluster's handles on them, and the objects that each answers for."""
 
     blocks: list[Any]
-    objects: list[Int32s]
+    objects: list[Codes]
 
 
 class BitsetEngine:
@@ -46,7 +47,7 @@ class BitsetEngine:
         self._plans: dict[int, Plan] = {}
         self._divisions: dict[int, _Division] = {}
 
-    def count(self, rows: Rows, parents: Rows | None = None, minimum: int | None = None) -> Int64s:
+    def count(self, rows: Rows, parents: Rows | None = None, minimum: int | None = None) -> Indices:
         return sum(self._ask(rows, wants_covers=False), np.zeros(len(rows), np.int64))
 
     def cover(self, rows: Rows) -> Bitsets:
@@ -62,7 +63,7 @@ class BitsetEngine:
             self._threads.map(lambda group: unite(*group), groups)
         return covers
 
-    def first_matches(self, row: Rows) -> Int64s:
+    def first_matches(self, row: Rows) -> Indices:
         """Return the objects of one pattern's first match at each reference object, or -1 for none."""
         query, blocks = self._query(row, wants_covers=False), self._division(row).blocks
         matches = np.full((len(self._language.key_type(row)), len(query.plan.variables)), -1)
@@ -95,31 +96,40 @@ class BitsetEngine:
 
     def _divide(self, type: int) -> _Division:
         graph, vocabulary, cluster = self._graph, self._language.vocabulary, self._cluster
-        size, first, steps = len(vocabulary.types[type]), vocabulary.offsets[type], self._language.variables - 1
+        size, first = len(vocabulary.types[type]), vocabulary.offsets[type]
         jobs, most = (cluster.jobs, CLUSTER_BLOCK_OBJECTS) if cluster else (self._threads.jobs, BLOCK_OBJECTS)
         fewest = min(jobs, size) if cluster else 1
         count = min(size, jobs * -(-size // (jobs * most))) if size > most else fewest
         points = self._positions(vocabulary.types[type].name) if count > 1 else None
-        while count > fewest:
-            sample = graph.surroundings(first + next(spatial_blocks(points, np.arange(size), count)), steps)
-            if count * graph.weight(sample) <= MOST_COPIES * graph.weight():
+        while True:
+            objects = list(spatial_blocks(points, np.arange(size), count))
+            if members := self._surroundings([first + own for own in objects], is_limited=count > fewest):
                 break
             count = max(count // 4, fewest)
-        objects = [own.astype(np.int32) for own in spatial_blocks(points, np.arange(size), count)]
         is_reference = np.zeros(size, bool)
         is_reference[vocabulary.reference.objects if type == vocabulary.key_type else []] = True
         room = self._language.memory.spare_bytes * (jobs if cluster else 1) // count
 
-        def block(own: Int32s) -> Block:
-            members = graph.surroundings(first + own, steps) if count > 1 else np.arange(vocabulary.offsets[-1])
-            roots = np.searchsorted(members, first + own)
-            return Block(graph.among(members), members, roots, is_reference[own], room)
+        def block(n: int) -> Block:
+            roots = np.searchsorted(members[n], first + objects[n])
+            return Block(graph.among(members[n]), members[n], roots, is_reference[objects[n]], room)
 
-        blocks = self._threads.stream(block, objects) if count > 1 else map(block, objects)
-        return _Division(cluster.keep(blocks) if cluster else list(blocks), objects)
+        blocks = (self._threads.stream if count > 1 else map)(block, range(count))
+        return _Division(cluster.keep(blocks) if cluster else list(blocks), [own.astype(np.int32) for own in objects])
+
+    def _surroundings(self, blocks: list[Indices], *, is_limited: bool) -> list[Indices]:
+        """Return all that each block's patterns can reach, or nothing if that would take too many copies."""
+        if len(blocks) == 1:
+            return [np.arange(self._language.vocabulary.offsets[-1])]
+        members, allowed = [], MOST_COPIES * self._graph.weight()
+        for roots in blocks:
+            members.append(self._graph.surroundings(roots, self._language.variables - 1))
+            if is_limited and (allowed := allowed - self._graph.weight(members[-1])) < 0:
+                return []
+        return members
 
 
-def spatial_blocks(points: NDArray[np.float64] | None, objects: Int64s, count: int) -> Iterator[Int64s]:
+def spatial_blocks(points: NDArray[np.float64] | None, objects: Indices, count: int) -> Iterator[Indices]:
     """Cut the objects into equal blocks, each time across the longest side of the box around them.
 
     >>> points = np.array([[0.0, 9], [1, 0], [0, 8], [0, 1]])

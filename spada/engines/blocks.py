@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.engines.graph import Graph, Int32s, Int64s, Plan
+from spada.arrays import Bitsets, Codes, Indices
+from spada.engines.graph import Graph, Plan
 from spada.engines.listing import Strip, count_strip, fill_bitsets, give_slots, walk_matches
 from spada.engines.probing import Passes, probe
-from spada.kernels import Threads
-from spada.patterns.language import Bitsets
 from spada.patterns.rows import TEST, Rows
+from spada.runtime.threads import Threads
 
 STRIP_BYTES = 600_000  # A strip's bitsets should stay in a core's own cache.
 WORDS_PER_ROOT = 8  # With more than this in the list, probing is faster.
@@ -42,10 +42,10 @@ class _Listing:
     """The roots in their lanes, each tile's depth, and the strips that fit in memory."""
 
     key: tuple[int, bool, bool]
-    lanes: Int64s
-    sizes: Int64s
-    depths: Int64s
-    slots: Int32s
+    lanes: Indices
+    sizes: Indices
+    depths: Indices
+    slots: Codes
     strips: list[Strip] = field(default_factory=list)
 
 
@@ -57,8 +57,8 @@ class Block:
     """
 
     graph: Graph
-    members: Int64s
-    roots: Int64s
+    members: Indices
+    roots: Indices
     is_reference: NDArray[np.bool_]
     room: int
     _listing: _Listing | None = None
@@ -67,7 +67,7 @@ class Block:
     def __reduce__(self) -> tuple[Any, ...]:
         return Block, (self.graph, self.members, self.roots, self.is_reference, self.room)
 
-    def answer(self, query: Query, threads: Threads = _ALONE) -> Int64s | Bitsets:
+    def answer(self, query: Query, threads: Threads = _ALONE) -> Indices | Bitsets:
         """Return each pattern's count or, if that is wanted, its cover of the roots."""
         rows, plan, roots = query.rows, self._plan(query), self._roots(query)
         counts = np.zeros(len(rows), np.int64)
@@ -94,7 +94,7 @@ class Block:
         self._listing = listing
         return covers if query.wants_covers else counts
 
-    def first_matches(self, query: Query) -> Int64s:
+    def first_matches(self, query: Query) -> Indices:
         """Return the first match of one pattern at each root that has one. Objects are numbered within their types."""
         plan, roots = self._plan(query), self._roots(query)
         matches, counts = np.full((len(roots), len(plan.variables)), -1), np.zeros(1, np.int64)
@@ -104,7 +104,7 @@ class Block:
     def _plan(self, query: Query) -> Plan:
         return query.plan._replace(spans=np.searchsorted(self.members, query.plan.spans))
 
-    def _roots(self, query: Query) -> Int64s:
+    def _roots(self, query: Query) -> Indices:
         """A cover needs each object in its own lane, so there -1 stands for one that is left out."""
         if not query.is_reference:
             return self.roots
@@ -114,11 +114,11 @@ class Block:
         self,
         query: Query,
         plan: Plan,
-        roots: Int64s,
+        roots: Indices,
         threads: Threads,
-        counts: Int64s,
+        counts: Indices,
         covers: Bitsets,
-        matches: Int64s,
+        matches: Indices,
     ) -> None:
         """Where there is no room for the bitsets of all tests, each pass marks those of its own candidates."""
         (variables, tests), rows = query.is_tested.shape, query.rows
@@ -139,7 +139,7 @@ class Block:
         links = links[links >= 0]
         return int(1 + np.diff(plan.spans).sum() + (starts[links, -1] - starts[links, 0]).sum() // 4)
 
-    def _list(self, key: tuple[int, bool, bool], query: Query, plan: Plan, roots: Int64s) -> _Listing | None:
+    def _list(self, key: tuple[int, bool, bool], query: Query, plan: Plan, roots: Indices) -> _Listing | None:
         """Lay out the skeleton's matches, unless probing the batch would cost less."""
         if len(query.rows) <= SMALL_BATCH:
             return None

@@ -5,16 +5,13 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from spada.facts.model import Facts, distinct_pairs
-from spada.kernels import inlined, kernel
+from spada.arrays import Codes, Indices, distinct_pairs
+from spada.facts.model import Facts
 from spada.patterns.language import Language
 from spada.patterns.skeletons import Skeleton
 from spada.patterns.vocabulary import Vocabulary
-
-Int32s = NDArray[np.int32]
-Int64s = NDArray[np.int64]
+from spada.runtime.kernels import inlined, kernel
 
 
 class Graph(NamedTuple):
@@ -22,10 +19,10 @@ class Graph(NamedTuple):
     It passes the tests[test_starts[n] : test_starts[n + 1]].
     """
 
-    starts: Int64s
-    neighbours: Int32s
-    test_starts: Int64s
-    tests: Int32s
+    starts: Indices
+    neighbours: Codes
+    test_starts: Indices
+    tests: Codes
 
     @classmethod
     def of(cls, vocabulary: Vocabulary) -> Graph:
@@ -43,16 +40,16 @@ class Graph(NamedTuple):
                 stored += len(pairs)
         return cls(starts, np.concatenate(neighbours), *vocabulary.passes())
 
-    def weight(self, objects: Int64s | slice = slice(None)) -> int:
+    def weight(self, objects: Indices | slice = slice(None)) -> int:
         """Return how many numbers it takes to hold the objects' links and tests."""
         runs = [*self.starts, self.test_starts]
         return int(sum((run[1:][objects] - run[:-1][objects] + 2).sum() for run in runs))
 
-    def surroundings(self, roots: Int64s, steps: int) -> Int64s:
+    def surroundings(self, roots: Indices, steps: int) -> Indices:
         """Return, in order, the objects that are at most so many links from a root."""
         return np.sort(_reached(self.starts, self.neighbours, roots.astype(np.int64), steps))
 
-    def among(self, members: Int64s) -> Graph:
+    def among(self, members: Indices) -> Graph:
         """Return the graph of some sorted objects alone, numbered in their order."""
         if len(members) == len(self.test_starts) - 1:
             return self
@@ -63,7 +60,7 @@ class Graph(NamedTuple):
 
 
 @kernel
-def _reached(starts: Int64s, neighbours: Int32s, roots: Int64s, steps: int) -> Int64s:
+def _reached(starts: Indices, neighbours: Codes, roots: Indices, steps: int) -> Indices:
     is_reached, queue = np.zeros(starts.shape[1], np.bool_), np.empty(starts.shape[1], np.int64)
     for n, root in enumerate(roots):
         is_reached[root], queue[n] = True, root
@@ -80,7 +77,7 @@ def _reached(starts: Int64s, neighbours: Int32s, roots: Int64s, steps: int) -> I
 
 
 @kernel
-def _runs(starts: Int64s, entries: Int32s, members: Int64s, places: Int32s) -> tuple[Int64s, Int32s]:
+def _runs(starts: Indices, entries: Codes, members: Indices, places: Codes) -> tuple[Indices, Codes]:
     """Return the members' runs of entries. Given `places`, an entry becomes its place less 1, or goes if that is 0."""
     size = 0
     for row in starts:
@@ -98,7 +95,7 @@ def _runs(starts: Int64s, entries: Int32s, members: Int64s, places: Int32s) -> t
     return kept_starts, kept[:size]
 
 
-def links_of(facts: Facts) -> Int64s:
+def links_of(facts: Facts) -> Indices:
     """Return the link that follows each relation forwards, and the one backwards. Link 0 leads nowhere."""
     is_new = np.array([[len(r.pairs) > 0, len(r.pairs) > 0 and not r.symmetric] for r in facts.relations], bool)
     is_new = is_new.reshape(-1, 2)
@@ -112,9 +109,9 @@ class Plan(NamedTuple):
     others check them.
     """
 
-    variables: Int64s
-    spans: Int64s
-    joins: Int64s
+    variables: Indices
+    spans: Indices
+    joins: Indices
 
     @classmethod
     def of(cls, language: Language, skeleton: Skeleton) -> Plan:
@@ -139,7 +136,7 @@ class Plan(NamedTuple):
 
 
 @inlined
-def fits(object: int, step: int, bound: Int64s, joins: Int64s, starts: Int64s, neighbours: Int32s) -> bool:
+def fits(object: int, step: int, bound: Indices, joins: Indices, starts: Indices, neighbours: Codes) -> bool:
     """Say whether `object` differs from those bound so far, and has the step's other relations to them."""
     good = True
     for earlier in range(step):

@@ -12,10 +12,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.engines.graph import Graph, Int32s, Int64s, Plan, fits
-from spada.kernels import kernel, popcount
-from spada.patterns.language import Bitsets
+from spada.arrays import Bitsets, Codes, Indices
+from spada.engines.graph import Graph, Plan, fits
 from spada.patterns.rows import SHIFT, TEST, Rows
+from spada.runtime.kernels import kernel, popcount
 
 
 class Strip(NamedTuple):
@@ -27,7 +27,7 @@ class Strip(NamedTuple):
 
 
 @kernel
-def walk_matches(graph: Graph, plan: Plan, roots: Int64s, matches: Int32s, most: int) -> Int64s:
+def walk_matches(graph: Graph, plan: Plan, roots: Indices, matches: Codes, most: int) -> Indices:
     """Return the number of injective matches at each root, or nothing if there are more than `most` in all.
 
     As many as fit are written to `matches`, a step to a column. A root of -1 has none.
@@ -67,7 +67,7 @@ def walk_matches(graph: Graph, plan: Plan, roots: Int64s, matches: Int32s, most:
 
 
 @kernel
-def give_slots(rows: Rows, is_tested: NDArray[np.bool_], slots: Int32s) -> bool:
+def give_slots(rows: Rows, is_tested: NDArray[np.bool_], slots: Codes) -> bool:
     """Number the tests that the rows use, after those that have a slot. Say whether any was new."""
     variables, before = len(slots), slots.max()
     last = before
@@ -82,7 +82,7 @@ def give_slots(rows: Rows, is_tested: NDArray[np.bool_], slots: Int32s) -> bool:
 
 @kernel
 def fill_bitsets(
-    graph: Graph, plan: Plan, matches: Int32s, sizes: Int64s, starts: NDArray[np.uint64], slots: Int32s
+    graph: Graph, plan: Plan, matches: Codes, sizes: Indices, starts: NDArray[np.uint64], slots: Codes
 ) -> Bitsets:
     """Return a strip's bitsets. slots[variable, test] is the number of that test's bitset, if above 0."""
     test_starts, tests, variables = graph.test_starts, graph.tests, plan.variables
@@ -106,11 +106,11 @@ def fill_bitsets(
 @kernel
 def count_strip(
     rows: Rows,
-    slots: Int32s,
+    slots: Codes,
     first_tile: int,
     starts: NDArray[np.uint64],
     bitsets: Bitsets,
-    counts: Int64s,
+    counts: Indices,
     covers: Bitsets,
 ) -> None:
     """Add the strip's matching objects to `counts` and, if it has rows, to `covers`.

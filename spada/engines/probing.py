@@ -10,17 +10,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Codes, Indices
 from spada.engines.bits import to_bitsets, to_words
-from spada.engines.graph import Graph, Int32s, Int64s, Plan, fits
-from spada.kernels import kernel, popcount
-from spada.patterns.language import Bitsets
+from spada.engines.graph import Graph, Plan, fits
 from spada.patterns.rows import SHIFT, TEST, Rows
+from spada.runtime.kernels import kernel, popcount
 
 
 class Passes(NamedTuple):
     """bitsets[slots[test]] marks the objects that pass a test. A slot of -1 is for a test that is not wanted."""
 
-    slots: Int32s
+    slots: Codes
     bitsets: Bitsets
 
     @classmethod
@@ -30,7 +30,7 @@ class Passes(NamedTuple):
 
 
 @kernel
-def _mark(test_starts: Int64s, tests: Int32s, slots: Int32s) -> Bitsets:
+def _mark(test_starts: Indices, tests: Codes, slots: Codes) -> Bitsets:
     bitsets = np.zeros((slots.max() + 1, (len(test_starts) + 62) // 64), np.uint64)
     for object in range(len(test_starts) - 1):
         for test in tests[test_starts[object] : test_starts[object + 1]]:
@@ -44,12 +44,12 @@ def probe(
     graph: Graph,
     plan: Plan,
     passes: Passes,
-    roots: Int64s,
+    roots: Indices,
     rows: Rows,
     variables: int,
-    counts: Int64s,
+    counts: Indices,
     covers: Bitsets,
-    matches: Int64s,
+    matches: Indices,
 ) -> None:
     """Give the roots that each pattern matches to `counts` and, if it has rows, to `covers`. A root of -1 has none.
 
@@ -101,7 +101,7 @@ def _need_partners(graph: Graph, plan: Plan, viable: Bitsets) -> None:
 
 
 @kernel
-def _find_matches(graph: Graph, plan: Plan, roots: Int64s, viable: Bitsets, matches: Int64s) -> Bitsets:
+def _find_matches(graph: Graph, plan: Plan, roots: Indices, viable: Bitsets, matches: Indices) -> Bitsets:
     starts, neighbours, joins = graph.starts, graph.neighbours, plan.joins
     last = len(plan.variables) - 1
     bound, cursor, end = np.zeros((3, last + 1), np.int64)

@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, pack, unpack
 from spada.background.prover import Prover
-from spada.patterns.language import Bitsets, Language, pack, unpack
+from spada.patterns.language import Language
 from spada.patterns.notation import Notation
 from spada.patterns.rows import Rows
 

@@ -6,11 +6,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spada.arrays import unpack
 from spada.background.prover import Prover
 from spada.background.session import Session
 from spada.errors import SpadaError
 from spada.facts.datalog import surroundings
-from spada.patterns.language import Engine, Language, unpack
+from spada.patterns.language import Engine, Language
 from spada.patterns.rows import Rows
 
 MOST_FACTS = 500_000
@@ -23,7 +24,7 @@ class Recount:
     Prolog starts loading at once, and is ready by the time that the search ends.
     """
 
-    def __init__(self, language: Language, session: Session) -> None:
+    def __init__(self, language: Language, session: Session, *, jobs: int = 1) -> None:
         self._language = language
         facts, reference = language.facts, language.vocabulary.reference
         self.objects, only = reference.objects, None
@@ -31,7 +32,7 @@ class Recount:
             size = min(SAMPLE, len(self.objects))
             self.objects = np.sort(np.random.default_rng(0).choice(self.objects, size, replace=False))
             only = surroundings(facts, reference.type, self.objects, steps=language.variables - 1)
-        self._prover = Prover(session, facts, only)
+        self._prover = Prover(session, facts, only, jobs=jobs)
 
     def check(self, engine: Engine, rows: Rows, goals: Sequence[str], counts: Sequence[int]) -> None:
         """Raise an error unless each printed goal has the count of its row."""

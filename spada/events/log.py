@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Floats
 from spada.errors import SpadaError
 
 Integers = NDArray[np.int64]
-Floats = NDArray[np.float64]
 
 _ELEMENTS = (list, tuple, set, frozenset)
 _SHAPE = "Give a list for each sequence, as in [['a', 'b'], [['a', 'c'], 'b']]."

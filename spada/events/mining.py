@@ -20,7 +20,7 @@ from spada.events.tree import is_closed
 from spada.shares import least_count
 from spada.standalone.arguments import check_whole, is_frame, share
 from spada.standalone.items import Taxonomy
-from spada.study.model import Limits
+from spada.study.task import Limits
 
 _SUPPORT = 0.1
 _UNBOUNDED = 2**62

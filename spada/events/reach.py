@@ -7,10 +7,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.events.log import Floats, Integers, Log
+from spada.arrays import Floats
+from spada.events.log import Integers, Log
 from spada.events.preorder import Preorder
 from spada.events.timing import Timing
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 
 Positions = NDArray[np.uint32]  # Unsigned, so that kernels do not test for negative indices.
 

@@ -11,11 +11,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
+from spada.arrays import Floats
 from spada.errors import SpadaError
-from spada.events.log import Floats, Integers
+from spada.events.log import Integers
 from spada.events.reach import Positions, Reach
 from spada.events.tree import Tree
-from spada.kernels import enlarged, kernel
+from spada.runtime.kernels import enlarged, kernel
 
 MOST_MATCHES = 50_000_000  # Held at once, at 16 bytes each, unless the log itself is of that order.
 

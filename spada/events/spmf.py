@@ -10,7 +10,7 @@ import numpy as np
 
 from spada.errors import Place, SpadaError
 from spada.events.log import Log
-from spada.study.model import Limits
+from spada.study.task import Limits
 from spada.text import read_text
 
 _FORMAT = "Items are whole numbers, -1 ends an element and -2 a sequence. For a table, give --id, --time and --item."

@@ -11,13 +11,14 @@ import numpy as np
 import pandas as pd
 import pyarrow.compute as pc
 
+from spada.arrays import Floats
 from spada.errors import Place, SpadaError, counted
-from spada.events.log import Floats, Log
+from spada.events.log import Log
 from spada.sources.dates import read_times
 from spada.sources.files import read_alone
 from spada.sources.frames import read_frame
 from spada.standalone.arguments import check_choice, check_columns
-from spada.study.model import Word
+from spada.study.words import Word
 
 _ORDERS = {None: None, "day first": "day", "month first": "month"}
 

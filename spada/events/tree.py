@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.events.log import Floats, Integers
-from spada.kernels import inlined, kernel
+from spada.arrays import Floats
+from spada.events.log import Integers
+from spada.runtime.kernels import inlined, kernel
 
 
 class Tree(NamedTuple):

@@ -9,16 +9,17 @@ from collections.abc import Callable
 from itertools import pairwise
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from spada.arrays import Floats, distinct_pairs
 from spada.audit import Entry, tally
 from spada.errors import SpadaError
 from spada.facts.classes import class_breaks, class_names, interval
-from spada.facts.model import Attribute, Hierarchy, distinct_pairs
+from spada.facts.model import Attribute, Hierarchy
 from spada.facts.terms import atom
-from spada.study.model import AttributeStatement, Expression, Measurement, Operation, Word
-
-Numbers = NDArray[np.float64]
+from spada.study.expressions import Expression, Measurement, Operation
+from spada.study.model import AttributeStatement
+from spada.study.words import Word
 
 _OPERATORS: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
 _DIGITS = 12
@@ -32,7 +33,7 @@ def categorical(statement: AttributeStatement, values: Hierarchy, pairs: ArrayLi
 
 
 def binned(
-    statement: AttributeStatement, numbers_of: Callable[[Word | Measurement], Numbers], size: int, audit: list[Entry]
+    statement: AttributeStatement, numbers_of: Callable[[Word | Measurement], Floats], size: int, audit: list[Entry]
 ) -> Attribute:
     assert statement.binning is not None
     causes: Counter[str] = Counter()
@@ -87,18 +88,18 @@ def unit_of(statement: AttributeStatement) -> str:
 
 def evaluate(
     expression: Expression,
-    numbers_of: Callable[[Word | Measurement], Numbers],
+    numbers_of: Callable[[Word | Measurement], Floats],
     size: int,
     least: float = 0,
     causes: Counter[str] | None = None,
-) -> Numbers:
+) -> Floats:
     """Return the expression's value for each object.
 
     A missing operand gives NaN, and so does a divisor that is 0, or not a constant and less than `least`.
     `causes` is told how often a divisor did.
     """
 
-    def value(term: Expression) -> Numbers:
+    def value(term: Expression) -> Floats:
         if isinstance(term, Operation):
             left, right = value(term.left), value(term.right)
             result = _OPERATORS[term.operator](left, right)

@@ -11,8 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from spada.arrays import Codes
 from spada.errors import SpadaError, nearest
-from spada.facts.model import Codes, Facts, Relation, Selection, one_step_on
+from spada.facts.model import Facts, Relation, Selection, one_step_on
 from spada.facts.terms import Term, quote
 from spada.study.model import number_predicate
 

@@ -7,21 +7,23 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from spada.arrays import is_mutual
 from spada.audit import Entry
 from spada.errors import Faults, SpadaError, nearest, some
 from spada.facts import attributes, identity, items
 from spada.facts.maps import Maps
 from spada.facts.measurements import categories_of, numbers_of
-from spada.facts.model import Attribute, Facts, ObjectType, Relation, is_mutual
+from spada.facts.model import Attribute, Facts, ObjectType, Relation
 from spada.facts.progressive import Estimates
 from spada.facts.relations import Estimate
 from spada.geometry.recall import Recall
-from spada.means import Means
-from spada.memory import Memory
+from spada.runtime.means import Means
+from spada.runtime.memory import Memory
 from spada.sources.columns import find_columns
 from spada.sources.layers import Layer, read_layer
 from spada.sources.numerals import is_number
-from spada.study.model import AttributeStatement, Constant, Items, Study, columns_of, layers_in, terms_of
+from spada.study.expressions import Constant, Items, columns_of, layers_in, terms_of
+from spada.study.model import AttributeStatement, Study
 
 _MOST_CODES = 2  # More labels than this, and than a fifth of the objects, are amounts if they look it.
 

@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spada.arrays import Codes
 from spada.audit import Entry
 from spada.errors import SpadaError, counted, nearest, some
-from spada.facts.model import Codes, Hierarchy
+from spada.facts.model import Hierarchy
 from spada.facts.terms import Term, Terms, atom
 from spada.sources.lookup import positions
 from spada.study.model import ConceptStatement, HierarchyStatement

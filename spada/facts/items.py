@@ -14,7 +14,8 @@ from spada.facts.model import Attribute, Hierarchy
 from spada.facts.rows import related_rows, table_rows
 from spada.facts.terms import atom
 from spada.sources.dates import read_times
-from spada.study.model import AttributeStatement, Items
+from spada.study.expressions import Items
+from spada.study.model import AttributeStatement
 
 
 class Occurrences(NamedTuple):
@@ -28,6 +29,8 @@ class Occurrences(NamedTuple):
 
 
 def occurrences(maps: Maps, type: str, items: Items) -> Occurrences:
+    if (type, items) in maps.events:
+        return maps.events[type, items]
     times, are_dates = np.zeros(0), False
     if items.file and items.key:
         with table_rows(maps, type, items.file, items.key) as (records, objects):
@@ -44,7 +47,8 @@ def occurrences(maps: Maps, type: str, items: Items) -> Occurrences:
     values, finest = identity.value_tree(labels)
     kept = (objects >= 0) & (finest[rows] >= 0) & (~np.isnan(times[rows]) if items.time else True)
     rows = rows[kept]
-    return Occurrences(values, objects[kept], finest[rows], times[rows] if items.time else times, are_dates)
+    found = Occurrences(values, objects[kept], finest[rows], times[rows] if items.time else times, are_dates)
+    return maps.events.setdefault((type, items), found) if items.time else found
 
 
 def basket(statement: AttributeStatement, maps: Maps, items: Items) -> Attribute:

@@ -17,12 +17,13 @@ from spada.geometry.broad import BroadPairing, Regions
 from spada.geometry.recall import Recall
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
-from spada.means import Means
+from spada.runtime.means import Means
 from spada.sources.files import read_file
 from spada.sources.join import match_rows
 from spada.sources.layers import Layer
 from spada.sources.records import Records
-from spada.study.model import BoundaryStatement, Study, Word
+from spada.study.model import BoundaryStatement, Study
+from spada.study.words import Word
 
 
 class Maps:
@@ -33,6 +34,7 @@ class Maps:
         self._regions: dict[str, Regions] = {}
         self._pairings: dict[tuple[str, str], Pairing] = {}
         self.broad_pairings: dict[tuple[str, str], BroadPairing] = {}
+        self.events: dict[tuple[str, object], Any] = {}  # Dated items, which are kept for mining their sequences.
         self.series: Any = None  # The series behind a trend, which is kept for its plot.
 
     @contextmanager
@@ -146,10 +148,7 @@ class Maps:
         if (layer := self.layers.get(type)) is None:
             return None
         geometries, given = (self._sheets.get(type) or layer.records).geometries, layer.records.shapes
-        centres = given.centres if geometries is given.geometries else shapes.centres(geometries)
-        if layer.records.crs is not None and layer.records.crs.is_geographic:
-            return earth.on_sphere(centres)
-        return np.column_stack([centres, np.zeros(len(centres))])
+        return earth.positions(given if geometries is given.geometries else shapes.Shapes(geometries, given.crs))
 
 
 def _widths(layer: Layer, boundary: BoundaryStatement) -> NDArray[np.float64]:

@@ -9,17 +9,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spada.arrays import Floats
 from spada.errors import counted, some
-from spada.facts.attributes import Numbers, evaluate
+from spada.facts.attributes import evaluate
 from spada.facts.maps import Maps
 from spada.facts.rows import related_rows
 from spada.facts.trends import series_of
 from spada.geometry import measures
 from spada.sources.columns import Column
-from spada.study.model import Container, Measurement, Step, Trend, Word, step_columns
+from spada.study.expressions import Container, Measurement, Step, Trend, step_columns
+from spada.study.words import Word
 
 
-def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Numbers:
+def numbers_of(maps: Maps, type: str, term: Word | Measurement) -> Floats:
     """Return a column or a measurement for each object of a layer."""
     if isinstance(term, Word):
         return maps.layers[type].column(term).numbers()

@@ -5,14 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
+from spada.arrays import Codes, distinct_pairs
 from spada.facts.terms import Term, Terms, atom
 
-Codes = NDArray[np.int32]
 Selection = dict[str, NDArray[np.bool_]]  # Some objects of each type.
 Link = tuple[str, str, Codes]  # Two types, and pairs of their objects.
 Positions = Callable[[str], NDArray[np.float64] | None]  # From a type to its objects' points in space.
@@ -157,31 +156,3 @@ def one_step_on(objects: Selection, links: Iterable[Link]) -> Selection:
         more[target][pairs[objects[source][pairs[:, 0]], 1]] = True
         more[source][pairs[objects[target][pairs[:, 1]], 0]] = True
     return more
-
-
-def is_mutual(pairs: Codes) -> bool:
-    return np.array_equal(pairs[:, ::-1], _sorted_keys(pairs[:, ::-1]).view("<i4").reshape(-1, 2))
-
-
-def distinct_pairs(pairs: ArrayLike) -> Codes:
-    """Return the pairs sorted and without repeats, so that no input order leaks into results.
-
-    >>> distinct_pairs([(1, 0), (0, 2), (1, 0)]).tolist()
-    [[0, 2], [1, 0]]
-    """
-    given = np.asarray(pairs).reshape(-1, 2)
-    if (given[1:, 0] > given[:-1, 0]).all():
-        return np.ascontiguousarray(given, np.int32)
-    keys = _sorted_keys(given)
-    is_first = np.append(True, keys[1:] != keys[:-1])
-    halves = (keys if is_first.all() else keys[is_first]).view("<i4")
-    return np.column_stack([halves[1::2], halves[::2]])
-
-
-def _sorted_keys(pairs: NDArray[Any]) -> NDArray[np.int64]:
-    """Read each pair as one number, with its first object in the high half."""
-    halves = np.empty((len(pairs), 2), "<i4")
-    halves[:, 1], halves[:, 0] = pairs.T
-    keys = halves.view("<i8").ravel()
-    keys.sort()
-    return keys

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 
 
 def class_starts(ordered: NDArray[np.float64], classes: int) -> NDArray[np.intp]:

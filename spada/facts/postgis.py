@@ -8,17 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from spada.arrays import Mask, Pairs, mirrored
 from spada.errors import Place
 from spada.facts.maps import Maps
 from spada.geometry import earth, shapes
-from spada.geometry.boxes import Pairs, TooManyPairs
-from spada.geometry.relations import edge_for, mirrored, reach_of
-from spada.geometry.sheets import Mask, Sheet
+from spada.geometry.boxes import TooManyPairs
+from spada.geometry.relations import edge_for, reach_of
+from spada.geometry.sheets import Sheet
 from spada.sources.columns import find_columns
 from spada.sources.database import ROW_KEY, Stored, literal
 from spada.sources.lookup import positions
-from spada.study.model import Word
 from spada.study.spatial import SpatialTest
+from spada.study.words import Word
 
 # In a condition, these stand for the two tables' aliases. No quoted name can hold them.
 LEFT, RIGHT = "\0a", "\0b"

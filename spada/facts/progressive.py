@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
 
-from spada.facts.model import Codes, Facts, Link, Relation, Selection, one_step_on
+from spada.arrays import Codes
+from spada.facts.model import Facts, Link, Relation, Selection, one_step_on
 from spada.facts.relations import Estimate
-from spada.study.model import Limits
+from spada.shares import least_count
+from spada.study.task import Limits
 
 Estimates = dict[tuple[str, str, str], Estimate]
 
@@ -54,7 +55,7 @@ def refined(facts: Facts, estimates: Estimates, limits: Limits, supports: Sequen
         return relation.source, relation.target, possible_pairs(relation, estimates)
 
     def frequent(numbers: Iterable[int], level: int, paths: list[Link]) -> list[int]:
-        least, kept = math.ceil(supports[level] * total), []
+        least, kept = least_count(supports[level], total), []
         for number in numbers:
             (source, target, pairs), near = link(number), facts.nobody()
             near[source][pairs[:, 0]] = near[target][pairs[:, 1]] = True

@@ -13,7 +13,20 @@ from spada.facts.trends import series_columns
 from spada.sources.columns import find_columns, plain_name
 from spada.sources.layers import Layer
 from spada.study import model
+from spada.study.expressions import (
+    Container,
+    Expression,
+    Items,
+    Measurement,
+    Operation,
+    Trend,
+    columns_of,
+    layers_in,
+    step_columns,
+    terms_of,
+)
 from spada.study.model import Study
+from spada.study.words import Word
 
 # A source is a tuple that starts with its kind: "column", "total", "attribute" or "table" for data, and
 # "relation", "map", "kinds" or "concept" for structure.
@@ -78,9 +91,9 @@ class _Tracer:
             }
             self._totals[type] = totals(layer.columns, used)
 
-    def _columns(self, statement: model.AttributeStatement, names_in: Any = model.columns_of) -> set[str]:
+    def _columns(self, statement: model.AttributeStatement, names_in: Any = columns_of) -> set[str]:
         layer, names = self._layers.get(statement.type), list(names_in(statement.expression))
-        names += model.step_columns(statement.steps)
+        names += step_columns(statement.steps)
         return {column.name for name in names for column in find_columns(layer.columns if layer else [], name)}
 
     def attribute(self, statement: model.AttributeStatement) -> Sources:
@@ -91,28 +104,28 @@ class _Tracer:
         sources |= {("total", type, n) for n, run in enumerate(self._totals.get(type, ())) if run & parts}
         for hierarchy in self._study.hierarchies:
             for step in hierarchy.steps if hierarchy.type == type else ():
-                if isinstance(step, model.Container):
-                    sources |= {("kinds", type)} if step.type in model.layers_in(statement.steps) else set()
-                elif columns & {self._layers[type].column(name).name for name in model.step_columns([step])}:
+                if isinstance(step, Container):
+                    sources |= {("kinds", type)} if step.type in layers_in(statement.steps) else set()
+                elif columns & {self._layers[type].column(name).name for name in step_columns([step])}:
                     sources.add(("kinds", type))
         sources |= self.measured(type, statement.expression)
-        sources |= {("map", frozenset([type, layer])) for layer in model.layers_in(statement.steps)}
-        for name in model.columns_of(statement.expression):
+        sources |= {("map", frozenset([type, layer])) for layer in layers_in(statement.steps)}
+        for name in columns_of(statement.expression):
             is_column = type in self._layers and find_columns(self._layers[type].columns, name)
             if not is_column and name != statement.name:
                 sources |= self._goal(name, [True, True], has_rules=(name, 2) in self._calls)
         return frozenset(sources) | self.called(statement.name, 2)
 
-    def measured(self, type: str, expression: model.Expression | None) -> Sources:
+    def measured(self, type: str, expression: Expression | None) -> Sources:
         """A mean owes nothing to the number of related objects, and so is not tied to the relations to them."""
         sources: set[tuple[object, ...]] = set()
-        for measurement in model.terms_of(expression, model.Measurement):
-            if isinstance(measurement, model.Trend) and measurement.target is None:
+        for measurement in terms_of(expression, Measurement):
+            if isinstance(measurement, Trend) and measurement.target is None:
                 columns = series_columns(self._layers[type], measurement)
                 sources |= {("column", str(type), column.name) for column in columns}
                 continue
-            if isinstance(measurement, model.Items) and measurement.file:
-                names = model.step_columns(measurement.steps)
+            if isinstance(measurement, Items) and measurement.file:
+                names = step_columns(measurement.steps)
                 sources |= {("column", str(measurement.file.path), plain_name(name)) for name in names}
                 continue
             if (target := measurement.target) is None:
@@ -120,7 +133,7 @@ class _Tracer:
                 continue
             if measurement.function != "mean":
                 sources.add(("map", frozenset([str(type), str(target)])))
-            names = [*model.columns_of(measurement.operand), *model.step_columns(getattr(measurement, "steps", ()))]
+            names = [*columns_of(measurement.operand), *step_columns(getattr(measurement, "steps", ()))]
             sources |= {("column", str(target), self._layers[target].column(name).name) for name in names}
             sources |= self.measured(target, measurement.operand)
         return frozenset(sources)
@@ -168,7 +181,7 @@ class _Tracer:
         return frozenset().union(*found) | self.called(name, len(arguments))
 
 
-def _numerators(expression: model.Expression | None) -> tuple[model.Word, ...]:
-    if isinstance(expression, model.Operation):
+def _numerators(expression: Expression | None) -> tuple[Word, ...]:
+    if isinstance(expression, Operation):
         return _numerators(expression.left) + (() if expression.operator == "/" else _numerators(expression.right))
-    return model.columns_of(expression)
+    return columns_of(expression)

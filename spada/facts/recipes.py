@@ -11,9 +11,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from spada.arrays import Codes
 from spada.errors import SpadaError
 from spada.facts.maps import Maps
-from spada.facts.model import Attribute, Codes, Facts, Hierarchy
+from spada.facts.model import Attribute, Facts, Hierarchy
 from spada.facts.postgis import LEFT, stored_layer
 from spada.facts.progressive import Estimates
 from spada.sources.columns import find_columns, plain_name
@@ -21,6 +22,8 @@ from spada.sources.database import literal, quoted
 from spada.sources.lookup import positions
 from spada.sources.numerals import SURVEY_CODES
 from spada.study import model
+from spada.study.expressions import Expression, Operation, columns_of
+from spada.study.words import Word
 
 _MOST_RECIPES = 2000
 
@@ -87,7 +90,7 @@ class _Table:
 
     def categories(self, steps: tuple[Any, ...], tree: Hierarchy, skip: int) -> dict[int, str]:
         """Return the condition for each node that has objects of its own, from their cells."""
-        columns = [self._column(step) if isinstance(step, model.Word) else None for step in steps]
+        columns = [self._column(step) if isinstance(step, Word) else None for step in steps]
         conditions = {}
         for node in range(skip, min(len(tree.nodes), _MOST_RECIPES)):
             path = tree.path(node)[skip:]
@@ -99,13 +102,13 @@ class _Table:
                 )
         return conditions
 
-    def _cell(self, step: model.Word, label: str) -> str:
+    def _cell(self, step: Word, label: str) -> str:
         is_whole = self._layer.column(step).texts().index(label).as_py() >= 0
         return label if is_whole else label.rpartition(" (")[0]
 
     def values(self, statement: model.AttributeStatement, attribute: Attribute) -> dict[int, str]:
         if attribute.numbers is None:
-            return self.categories(statement.steps or model.columns_of(statement.expression), attribute.values, skip=0)
+            return self.categories(statement.steps or columns_of(statement.expression), attribute.values, skip=0)
         if (number := self._number(statement.expression, statement.least_denominator)) is None:
             return {}
         conditions, breaks = {}, np.array([-np.inf, *attribute.breaks, np.inf])
@@ -116,13 +119,13 @@ class _Table:
             conditions[value] = " AND ".join(bounds) or f"{number} IS NOT NULL"
         return conditions
 
-    def _number(self, expression: model.Expression | None, least: float) -> str | None:
-        if isinstance(expression, model.Operation):
+    def _number(self, expression: Expression | None, least: float) -> str | None:
+        if isinstance(expression, Operation):
             left, right = self._number(expression.left, least), self._number(expression.right, least)
             if expression.operator == "/" and right and not isinstance(expression.right, float):
                 right = f"CASE WHEN abs({right}) >= {least!r} THEN {right} END" if least else f"NULLIF({right}, 0)"
             return left and right and f"({left} {expression.operator} {right})"
-        if not isinstance(expression, model.Word):
+        if not isinstance(expression, Word):
             return f"{expression:.17g}::numeric" if isinstance(expression, float) else None
         if (text := self._column(expression)) is None:
             return None

@@ -5,18 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spada.arrays import Codes, Mask, distinct_pairs, is_among, mirrored
 from spada.errors import counted, some
 from spada.facts.maps import Maps
-from spada.facts.model import Codes, distinct_pairs
 from spada.facts.postgis import DatabasePairing
-from spada.geometry.relations import Pairing, is_among, mirrored
+from spada.geometry.relations import Pairing
 from spada.sources.files import read_file
 from spada.sources.join import match_objects
 from spada.study.model import PairTable, RelationStatement
-
-Mask = NDArray[np.bool_]
 
 _NONE = np.zeros((0, 2), np.int32)
 

@@ -13,7 +13,9 @@ from spada.sources.columns import Rows
 from spada.sources.files import read_file
 from spada.sources.join import match_objects
 from spada.sources.records import Records
-from spada.study.model import File, Measurement, Word
+from spada.study.expressions import Measurement
+from spada.study.files import File
+from spada.study.words import Word
 
 
 @contextmanager

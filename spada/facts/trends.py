@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spada.arrays import Floats
 from spada.errors import SpadaError
-from spada.facts.attributes import Numbers, evaluate
+from spada.facts.attributes import evaluate
 from spada.facts.maps import Maps
 from spada.facts.rows import related_rows, table_rows
 from spada.sources.columns import Column
 from spada.sources.dates import DAYS_PER_YEAR, calendar_years, read_times
 from spada.sources.layers import Layer
-from spada.study.model import Measurement, Trend, Word
+from spada.study.expressions import Measurement, Trend
+from spada.study.words import Word
 
 _MOST_TIMES = 400
 
@@ -23,11 +25,11 @@ _MOST_TIMES = 400
 class Series(NamedTuple):
     """Each object's value at each of the `times`, or NaN. `unit` is what the times count, if that is known."""
 
-    times: Numbers
-    values: Numbers
+    times: Floats
+    values: Floats
     unit: str
 
-    def slopes(self, *, is_relative: bool) -> Numbers:
+    def slopes(self, *, is_relative: bool) -> Floats:
         """Return each least-squares slope: of the values or, if relative, of their logarithms, in per cent.
 
         An object with values for fewer than half of the times, or for only one, has none.
@@ -51,7 +53,7 @@ def series_columns(layer: Layer, trend: Trend) -> list[Column]:
     return columns
 
 
-def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Word | Measurement], Numbers]) -> Series:
+def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Word | Measurement], Floats]) -> Series:
     layer = maps.layers[type]
     if trend.time is None:
         columns = series_columns(layer, trend)
@@ -82,7 +84,7 @@ def series_of(maps: Maps, type: str, trend: Trend, numbers_of: Callable[[str, Wo
     return Series(times, sums, _unit(times))
 
 
-def _by_time(objects: np.ndarray, times: Numbers, values: Numbers, size: int, trend: Trend) -> tuple[Numbers, ...]:
+def _by_time(objects: np.ndarray, times: Floats, values: Floats, size: int, trend: Trend) -> tuple[Floats, ...]:
     """Return the sum and the number of each object's values at each time, and the times."""
     kept = (objects >= 0) & ~np.isnan(times) & ~np.isnan(values)
     distinct, which = np.unique(times[kept], return_inverse=True)
@@ -96,5 +98,5 @@ def _by_time(objects: np.ndarray, times: Numbers, values: Numbers, size: int, tr
     return sums.astype(float), counts.astype(float), distinct
 
 
-def _unit(times: Numbers) -> str:
+def _unit(times: Floats) -> str:
     return "year" if times[0] >= 1000 and times[-1] < 3000 else "step"

@@ -6,13 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from spada.arrays import Bitsets, Floats, Indices, Mask
 from spada.findings.verdicts import Reason, Verdicts
-from spada.kernels import kernel, popcount
-from spada.patterns.language import Bitsets, Engine, covers
-from spada.patterns.rows import Indices
-from spada.patterns.selection import Mask
-from spada.rules.measures import Floats
+from spada.patterns.language import Engine, covers
 from spada.rules.model import Rules
+from spada.runtime.kernels import kernel, popcount
 
 _POOL = 2000
 

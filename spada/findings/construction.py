@@ -7,10 +7,10 @@ from itertools import product
 
 import numpy as np
 
+from spada.arrays import Indices, Mask
 from spada.facts.provenance import Provenance, Sources
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, Indices, Rows
-from spada.patterns.selection import Mask
+from spada.patterns.rows import SHIFT, Rows
 from spada.patterns.vocabulary import REFERENCE
 from spada.rules.tables import Tables
 

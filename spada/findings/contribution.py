@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spada.arrays import Indices, Mask
 from spada.findings.parts import pair_up, parts_of
-from spada.patterns.rows import Indices, Rows, RowTable, first_by
-from spada.patterns.selection import Mask
+from spada.patterns.rows import Rows, RowTable, first_by
 from spada.rules.model import Rules
 from spada.rules.sets import SCOPE, WITHIN, Sets
 from spada.rules.tables import Tables

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from spada.arrays import Floats, Indices, Mask
 from spada.facts.provenance import Provenance
 from spada.findings import construction
 from spada.findings.contribution import Trials
@@ -11,10 +12,8 @@ from spada.findings.degrees import remaining_share
 from spada.findings.significance import LOG_ALPHA, Autocorrelation, log_p
 from spada.findings.verdicts import Reason, Verdicts
 from spada.patterns.language import Language
-from spada.patterns.rows import Indices, distinct_rows, first_by
-from spada.patterns.selection import Mask
+from spada.patterns.rows import distinct_rows, first_by
 from spada.rules import measures
-from spada.rules.measures import Floats
 from spada.rules.sets import Cells, Sets
 from spada.rules.tables import Tables
 

@@ -10,13 +10,12 @@ from functools import lru_cache
 
 import numpy as np
 
-from spada.facts.model import Codes
-from spada.kernels import kernel
-from spada.patterns.language import Bitsets, pack
-from spada.patterns.rows import Indices, Rows, distinct_rows, groups
+from spada.arrays import Bitsets, Codes, Floats, Indices, pack
+from spada.patterns.rows import Rows, distinct_rows, groups
 from spada.patterns.skeletons import Skeleton
-from spada.rules.measures import Floats, chi_squared
+from spada.rules.measures import chi_squared
 from spada.rules.sets import Cells, Sets, tally
+from spada.runtime.kernels import kernel
 
 _STEP = 1.15  # The numbers of walks within a stratum differ by less than this factor.
 # Strata are not exact, so on a very large map a little of the effect gets through and is significant.

@@ -2,17 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
 
-from spada.engines.bitset import BitsetEngine
-from spada.facts.model import Attribute, distinct_pairs
-from spada.kernels import Threads
-from spada.patterns.language import Bitsets, Language, covers
-from spada.patterns.rows import SHIFT, Indices, Rows
+from spada.arrays import Bitsets, Floats, Indices, distinct_pairs
+from spada.facts.model import Attribute
+from spada.patterns.language import Engine, Language, covers
+from spada.patterns.rows import SHIFT, Rows
 from spada.patterns.vocabulary import Vocabulary
-from spada.rules.measures import Floats
 from spada.rules.model import Rules
 
 DOUBTS = ("unjudged", "confidence_low", "confidence_high")
@@ -20,7 +19,7 @@ DOUBTS = ("unjudged", "confidence_low", "confidence_high")
 _BYTES_AT_ONCE = 50_000_000
 
 
-def doubts(rules: Rules, chosen: Indices, threads: Threads) -> dict[str, Floats]:
+def doubts(rules: Rules, chosen: Indices, make_engine: Callable[[Language], Engine]) -> dict[str, Floats]:
     """Return the DOUBTS of the chosen rules, and NaN for the others.
 
     An object is unjudged if some values in the gaps would change whether it matches the antecedent or the rule.
@@ -35,7 +34,7 @@ def doubts(rules: Rules, chosen: Indices, threads: Threads) -> dict[str, Floats]
     if len(chosen):
         hopeful = language.on(replace(language.facts, attributes=_filled(vocabulary, np.unique(tests))))
         hopeful.vocabulary = Vocabulary(hopeful.facts)
-        surely, perhaps = BitsetEngine(language, threads), BitsetEngine(hopeful, threads)
+        surely, perhaps = make_engine(language), make_engine(hopeful)
         objects = len(vocabulary.types[vocabulary.key_type])
         for part in np.array_split(chosen, min(len(chosen), 1 + len(chosen) * objects // _BYTES_AT_ONCE)):
             antecedents, patterns = table.rows[rules.antecedent[part]], table.rows[rules.pattern[part]]

@@ -7,20 +7,21 @@ from itertools import permutations
 
 import numpy as np
 
-from spada.facts.model import Codes, Positions, Relation
+from spada.arrays import Codes, Mask
+from spada.facts.model import Positions, Relation
 from spada.facts.provenance import Provenance
 from spada.findings.contribution import trials_of
 from spada.findings.court import Court, follow_relations, own_relations
 from spada.findings.neighbourhood import has_spread, is_neighbourhood
 from spada.findings.significance import Autocorrelation, log_factors, rule_layers
 from spada.findings.verdicts import Reason, Verdicts
-from spada.kernels import Threads
 from spada.patterns.language import Language
-from spada.patterns.selection import Mask, select
+from spada.patterns.selection import select
 from spada.rules.model import Rules
 from spada.rules.sets import Sets
 from spada.rules.tables import Tables
-from spada.study import model
+from spada.runtime.threads import Threads
+from spada.study.task import Known, Task
 
 
 def needed_in_full(
@@ -51,7 +52,7 @@ def needed_in_full(
 def judge(
     rules: Rules,
     tables: Tables,
-    task: model.Task,
+    task: Task,
     sets: Sets,
     provenance: Provenance,
     positions: Positions,
@@ -61,7 +62,7 @@ def judge(
     factors = log_factors(rule_layers(rules.patterns, task.limits.consequent))
     correction = factors[rules.level, rules.patterns.lengths[rules.pattern]]
     court = Court(sets, Autocorrelation(sets, positions, threads), tables, tables.comparisons(sets), correction)
-    for known in task.all(model.Known):
+    for known in task.all(Known):
         court.give(Reason.KNOWN, np.flatnonzero(_is_known(rules, known)), known.place.line)
     court.rule_out_by_form(provenance)
     court.test_parts(trials_of(rules, tables, court.comparisons, court.open_tables(), sets))
@@ -70,7 +71,7 @@ def judge(
     return court.verdicts()
 
 
-def _is_known(rules: Rules, known: model.Known) -> Mask:
+def _is_known(rules: Rules, known: Known) -> Mask:
     vocabulary = rules.language.vocabulary
     antecedent, consequent = rules.literals("antecedent"), rules.literals("consequent")
     if known.consequent is not None:

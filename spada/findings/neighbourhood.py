@@ -12,13 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Codes, Indices, distinct_pairs
 from spada.engines.bits import to_words
-from spada.facts.model import Codes, ObjectType, Relation, distinct_pairs
+from spada.facts.model import ObjectType, Relation
 from spada.findings.lanes import LANES, add_product, from_bits, load, minus, plus, store, times
-from spada.kernels import inlined, kernel
-from spada.patterns.language import Bitsets
-from spada.patterns.rows import Indices
 from spada.patterns.vocabulary import Vocabulary
+from spada.runtime.kernels import inlined, kernel
 
 _MOST_PAIRS_EACH = 10
 _FINEST = 19  # A cell's three coordinates must fit in 63 bits.

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spada.arrays import Indices, Mask
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, TEST, Indices, Projections, Rows, groups, project
-from spada.patterns.selection import Mask
+from spada.patterns.rows import SHIFT, TEST, Projections, Rows, groups, project
 from spada.patterns.skeletons import Skeleton
 from spada.patterns.vocabulary import REFERENCE
 

@@ -12,16 +12,16 @@ from functools import partial
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Floats, Indices
 from spada.facts.model import Positions
 from spada.findings import neighbourhood
 from spada.findings.lanes import LANES
 from spada.findings.neighbourhood import Pyramid
-from spada.kernels import Threads, kernel
-from spada.patterns.language import Bitsets
-from spada.patterns.rows import Indices, distinct_rows
+from spada.patterns.rows import distinct_rows
 from spada.patterns.search import Patterns
-from spada.rules.measures import Floats
 from spada.rules.sets import LEFT, RIGHT, SCOPE, WITHIN, Cells, Sets
+from spada.runtime.kernels import kernel
+from spada.runtime.threads import Threads
 
 LOG_ALPHA = math.log(0.05)
 # Strata as wide as a doubling of distance average away some of the correlation within them.

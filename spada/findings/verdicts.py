@@ -10,13 +10,12 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spada.arrays import Floats, Indices, Mask
 from spada.findings.construction import CAUSES
 from spada.patterns.language import Language
-from spada.patterns.rows import Indices, distinct_rows
-from spada.patterns.selection import Mask
-from spada.rules.measures import Floats
+from spada.patterns.rows import distinct_rows
 from spada.rules.sets import Cells
-from spada.study.model import MEASURES
+from spada.study.task import MEASURES
 
 
 class Reason(IntEnum):

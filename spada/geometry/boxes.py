@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import Threads, inlined, kernel
+from spada.arrays import Indices, Pairs
+from spada.runtime.kernels import inlined, kernel
+from spada.runtime.threads import Threads
 
 Boxes = NDArray[np.float64]
-Indices = NDArray[np.int64]
-Pairs = NDArray[np.int32]
 
 DEPTH = 128  # Room for the branches that a search has yet to try.
 _BATCH = 1_000_000
@@ -34,7 +34,7 @@ class BoxTree(NamedTuple):
     @classmethod
     def of(cls, boxes: Boxes) -> BoxTree:
         order = _in_z_order(boxes)
-        return cls(grow(boxes[order], np.array([0, len(order)])), order)
+        return cls(grow(boxes.take(order, axis=0), np.array([0, len(order)])), order)
 
     def nearest(self, boxes: Boxes, threads: Threads, *, count: int, is_own: bool = False) -> Pairs:
         """Return `count` (box, leaf) pairs for each box, with the leaves that are nearest to it."""
@@ -78,7 +78,7 @@ def overlapping(boxes: Boxes, others: Boxes, threads: Threads, *, most: int, is_
 def _in_z_order(boxes: Boxes) -> Indices:
     """Boxes that follow one another in this order are near, and so visit nodes that are already in the cache."""
     order = np.flatnonzero(~np.isnan(boxes[:, 0]))
-    return order[np.argsort(_z_order(boxes[order]))]
+    return order[np.argsort(_z_order(boxes if len(order) == len(boxes) else boxes[order]))]
 
 
 @inlined
@@ -98,12 +98,13 @@ def _z_order(boxes: Boxes) -> Indices:
     for n in range(len(boxes)):
         for axis in range(3):
             span = max(span, boxes[n, axis] + boxes[n, axis + 3] - low[axis])
-    keys = np.zeros(len(boxes), np.int64)
+    keys, spread = np.zeros(len(boxes), np.int64), np.zeros(1024, np.int64)
+    for cell in range(1, 1024):  # Its bits, three apart.
+        spread[cell] = spread[cell >> 1] << 3 | cell & 1
     for n in range(len(boxes)):
         for axis in range(3):
             cell = int((boxes[n, axis] + boxes[n, axis + 3] - low[axis]) / span * (2**20 - 1))
-            for bit in range(20):
-                keys[n] |= (cell >> bit & 1) << (3 * bit + axis)
+            keys[n] |= (spread[cell & 1023] | spread[cell >> 10 & 1023] << 30) << axis
     return keys
 
 

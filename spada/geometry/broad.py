@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from spada.arrays import Floats, Indices, Mask, Pairs, keys_of, mirrored
 from spada.geometry import earth, shapes, topology
-from spada.geometry.boxes import Indices, Pairs
 from spada.geometry.decisions import Question, decision_tree
-from spada.geometry.earth import Floats
-from spada.geometry.relations import Pairing, keys_of, mirrored
-from spada.geometry.sheets import Mask, Sheet, on_one_plane
+from spada.geometry.relations import Pairing
+from spada.geometry.sheets import Sheet, on_one_plane
 from spada.study.spatial import TOLERANCE
 
 _INTERIORS_MEET = "T********"

@@ -13,11 +13,10 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from spada.arrays import Floats, Indices, Mask, Pairs
 from spada.geometry import shapes
-from spada.geometry.boxes import Indices, Pairs
-from spada.geometry.earth import Floats
-from spada.geometry.sheets import Mask, Sheet
-from spada.kernels import inlined, kernel
+from spada.geometry.sheets import Sheet
+from spada.runtime.kernels import inlined, kernel
 
 _Kind = shapely.GeometryType
 Flags = NDArray[np.uint8]
@@ -31,7 +30,7 @@ _ROUNDING = 1e-14  # Well above the relative error of a determinant.
 _STRIDE = (5**0.5 - 1) / 2  # However many such steps are taken round a circle, they are well spread.
 
 
-class Drawing(NamedTuple):
+class Sketch(NamedTuple):
     """Object n has the points from starts[n] up to starts[n + 1], `joined` as in Outlines, or else is left out."""
 
     points: Floats
@@ -41,7 +40,7 @@ class Drawing(NamedTuple):
     is_area: Mask
 
     @classmethod
-    def of(cls, sheet: Sheet, objects: Indices, most: int) -> Drawing:
+    def of(cls, sheet: Sheet, objects: Indices, most: int) -> Sketch:
         """Leave out mixed collections, and shapes of more than `most` vertices."""
         bounds = sheet.bounds.take(objects, axis=0)
         if ((bounds[:, 0] == bounds[:, 2]) & (bounds[:, 1] == bounds[:, 3])).all():  # Points need not be fetched.
@@ -54,11 +53,11 @@ class Drawing(NamedTuple):
         return cls(*shapes.vertices(geometries[sizes > 0]), np.append(0, np.cumsum(sizes)), bounds, is_area)
 
 
-def draw(left: Sheet, right: Sheet, pairs: Pairs, most: int) -> tuple[Drawing, Drawing, Pairs]:
+def sketch(left: Sheet, right: Sheet, pairs: Pairs, most: int) -> tuple[Sketch, Sketch, Pairs]:
     """Return the objects on each side of the pairs, and the pairs as positions among those."""
     renumbered = np.array(pairs, np.int32, order="C")
     ours, theirs = _renumber(renumbered, 0, len(left)), _renumber(renumbered, 1, len(right))
-    return Drawing.of(left, ours, most), Drawing.of(right, theirs, most), renumbered
+    return Sketch.of(left, ours, most), Sketch.of(right, theirs, most), renumbered
 
 
 @kernel
@@ -130,7 +129,7 @@ def _side(line: Segment, x: float, y: float) -> int:
 
 
 @kernel
-def classify(left: Drawing, right: Drawing, pairs: Pairs, stops_at_crossing: bool) -> Flags:
+def classify(left: Sketch, right: Sketch, pairs: Pairs, stops_at_crossing: bool) -> Flags:
     """Return each pair's flags. A crossing shows at once that two shapes meet, but no more: rings may touch there."""
     ours, our_joins, our_starts, our_bounds, our_areas = left
     theirs, their_joins, their_starts, their_bounds, their_areas = right
@@ -185,7 +184,7 @@ def _places(
 
 
 @kernel
-def share_a_box(left: Drawing, right: Drawing, pairs: Pairs, tries: Indices, width: float, height: float) -> Mask:
+def share_a_box(left: Sketch, right: Sketch, pairs: Pairs, tries: Indices, width: float, height: float) -> Mask:
     """Say where two areas are seen, at one of so many heights, to share a box of this size. False proves nothing.
 
     Each segment blocks a stretch of the strip at that height, and flips its area's inside if it crosses the middle.

@@ -4,23 +4,21 @@ from __future__ import annotations
 
 import numpy as np
 import shapely
-from numpy.typing import NDArray
 from pyproj import CRS, Geod
 
-from spada.geometry.boxes import Pairs
+from spada.arrays import Floats, Pairs
 from spada.geometry.shapes import (
     EDGE_METRES,
     LONGITUDE_LATITUDE,
     Geometries,
+    Shapes,
     centres,
     densify,
     edges,
     repair,
     transformer,
 )
-from spada.kernels import kernel
-
-Floats = NDArray[np.float64]
+from spada.runtime.kernels import kernel
 
 EARTH = Geod(ellps="WGS84")
 LEAST_RADIUS, GREATEST_RADIUS = 6_335_000.0, 6_400_000.0  # Of curvature.
@@ -33,6 +31,13 @@ _TILE_DEGREES = 6.0
 def on_sphere(degrees: Floats) -> Floats:
     """Return x, y and z in metres from the Earth's centre, for rows of longitude and latitude."""
     return _RADIUS * _upward(degrees)
+
+
+def positions(shapes: Shapes) -> Floats:
+    """Return each shape's centre as a point in space, or NaN."""
+    if shapes.crs is not None and shapes.crs.is_geographic:
+        return on_sphere(shapes.centres)
+    return np.column_stack([shapes.centres, np.zeros(len(shapes.geometries))])
 
 
 def on_ellipsoid(degrees: Floats) -> Floats:

@@ -6,8 +6,8 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
+from spada.arrays import Floats
 from spada.geometry import topology
-from spada.geometry.earth import Floats
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet
 from spada.study.spatial import SpatialTest

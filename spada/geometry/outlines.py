@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.geometry.boxes import DEPTH, Boxes, Indices, Pairs, gap_squared, grow
-from spada.kernels import inlined, kernel
+from spada.arrays import Floats, Indices, Pairs
+from spada.geometry.boxes import DEPTH, Boxes, gap_squared, grow
+from spada.runtime.kernels import inlined, kernel
 
-Floats = NDArray[np.float64]
 Vector = tuple[float, float, float]
 
 _LEAF = 4  # Segments to a box.
@@ -156,32 +156,3 @@ def compare(left: Outlines, right: Outlines, pairs: Pairs, enough: float, limit:
             one, first, end = stack[top, 0], stack[top, 1], stack[top, 2]
             other, start, stop = stack[top, 3], stack[top, 4], stack[top, 5]
     return found
-
-
-@kernel
-def inside_both(left: Outlines, right: Outlines, pairs: Pairs, heights: Floats) -> Floats:
-    """Return an x at which each pair of areas on a plane both hold the point at its height, or NaN.
-
-    It is the middle of the longest stretch that they share there. Intricate pairs get NaN too.
-    """
-    middles = np.full(len(pairs), np.nan)
-    crossings, sides = np.empty(64), np.empty(64, np.int64)
-    for n in range(len(pairs)):
-        y, size = heights[n], 0
-        for side, (points, joined, starts, _, _) in enumerate((left, right)):
-            owner = pairs[n, side]
-            for i in range(starts[owner], starts[owner + 1]):
-                if joined[i] and (points[i, 1] > y) != (points[i + 1, 1] > y) and size < len(crossings):
-                    along = (y - points[i, 1]) / (points[i + 1, 1] - points[i, 1])
-                    x, place = points[i, 0] + along * (points[i + 1, 0] - points[i, 0]), size
-                    while place and crossings[place - 1] > x:
-                        crossings[place], sides[place] = crossings[place - 1], sides[place - 1]
-                        place -= 1
-                    crossings[place], sides[place] = x, side
-                    size += 1
-        longest, within = 0.0, 0
-        for k in range(size - 1 if size < len(crossings) else 0):
-            within ^= 1 << sides[k]
-            if within == 3 and crossings[k + 1] - crossings[k] > longest:
-                longest, middles[n] = crossings[k + 1] - crossings[k], (crossings[k + 1] + crossings[k]) / 2
-    return middles

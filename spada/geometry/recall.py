@@ -14,11 +14,9 @@ import pyproj
 import shapely
 from numpy.typing import NDArray
 
-from spada.cache import Cache, digest
-from spada.geometry.boxes import Pairs
-from spada.geometry.relations import keys_of
+from spada.arrays import Mask, Pairs, keys_of
 from spada.geometry.shapes import Geometries, Shapes, repair
-from spada.geometry.sheets import Mask
+from spada.runtime.cache import Cache, digest
 
 
 class Recall:

@@ -7,13 +7,13 @@ from functools import cached_property
 
 import numpy as np
 
-from spada.cluster import Cluster
+from spada.arrays import Floats, Mask, Pairs, is_among, mirrored
 from spada.geometry import earth, shapes, topology
-from spada.geometry.boxes import Boxes, BoxTree, Pairs, TooManyPairs, overlapping
-from spada.geometry.earth import Floats
+from spada.geometry.boxes import Boxes, BoxTree, TooManyPairs, overlapping
 from spada.geometry.outlines import Outlines, compare
-from spada.geometry.sheets import Mask, NoMetres, Scale, Sheet, on_one_plane
-from spada.kernels import Threads
+from spada.geometry.sheets import NoMetres, Scale, Sheet, on_one_plane
+from spada.runtime.cluster import Cluster
+from spada.runtime.threads import Threads
 from spada.study.spatial import BEARINGS, TOLERANCE, SpatialTest
 
 _AT_ONCE = 100_000
@@ -264,19 +264,6 @@ def reach_of(tests: Sequence[SpatialTest]) -> float:
     """Return the most metres between two objects that pass the tests, none of which is `nearest`."""
     is_in_contact = any(test.is_bounded and test.name != "within" for test in tests)
     return 0 if is_in_contact else min(test.amount for test in tests if test.name == "within")
-
-
-def mirrored(pairs: Pairs) -> Pairs:
-    return np.concatenate([pairs, pairs[:, ::-1]])
-
-
-def keys_of(pairs: Pairs) -> np.ndarray:
-    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
-
-
-def is_among(pairs: Pairs, others: Pairs) -> Mask:
-    keys = np.append(np.sort(keys_of(others)), -1)
-    return keys[np.searchsorted(keys[:-1], keys_of(pairs))] == keys_of(pairs)
 
 
 def _in_space(bounds: Floats) -> Boxes:

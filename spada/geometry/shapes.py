@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS, Transformer
 
-from spada.cache import digest
+from spada.runtime.cache import digest
 
 Geometries = NDArray[np.object_]
 

@@ -11,13 +11,11 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
+from spada.arrays import Floats, Mask
 from spada.geometry import earth, shapes
-from spada.geometry.earth import Floats
 from spada.geometry.outlines import Outlines
 from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries
-from spada.kernels import Threads
-
-Mask = NDArray[np.bool_]
+from spada.runtime.threads import Threads
 
 
 class NoMetres(Exception):
@@ -115,7 +113,8 @@ class Sheet:
         if self.crs is None or not (self.crs.is_geographic or self.crs.is_projected):
             unit = 1.0 if shapes.looks_projected(self.geometries) else shapes.METRES_PER_DEGREE
             return Scale(unit, unit)
-        low, high = np.nanmin(self.bounds[:, :2], axis=0), np.nanmax(self.bounds[:, 2:], axis=0)
+        low = np.array([np.fmin.reduce(side) for side in self.bounds.T[:2]])  # Ten times as fast as along an axis.
+        high = np.array([np.fmax.reduce(side) for side in self.bounds.T[2:]])
         middle = np.nanmedian(self.bounds[:: 1 + len(self) // 1000].reshape(-1, 2), axis=0)
         if self.is_geographic:
             return Scale(shapes.METRES_PER_DEGREE * np.cos(np.radians(middle[1])), shapes.METRES_PER_DEGREE)
@@ -142,10 +141,16 @@ class Sheet:
         key = edge if self.dimensions.max() > 0 else None
         return self._remember(key, np.ones(len(self), bool) if wanted is None else wanted, step, self.in_space)
 
+    def _vertices(self, wanted: Mask) -> tuple[Floats, Mask]:
+        if self.sizes.max() > 1:
+            return shapes.vertices(self.geometries[wanted])
+        points = self.bounds[:, :2].compress(wanted & (self.sizes > 0), axis=0)
+        return points, np.zeros(len(points), bool)
+
     def _remember(self, key: object, wanted: Mask, step: float, place: Callable[[Floats], Floats]) -> Outlines:
         if key not in self._outlines or (wanted & ~self._outlines[key][0]).any():
             wanted = wanted | (wanted.mean() > 0.8)
-            points, joined = shapes.vertices(self.geometries[wanted])
+            points, joined = self._vertices(wanted)
             starts = np.append(0, np.cumsum(self.sizes * wanted))
             if step < np.inf and joined.any():
                 moves = np.diff(points, axis=0, append=0)

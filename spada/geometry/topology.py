@@ -9,11 +9,11 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from spada.geometry.boxes import Pairs
-from spada.geometry.contacts import DOUBT, SMALL, VERDICTS, Drawing, classify, draw, share_a_box
+from spada.arrays import Mask, Pairs
+from spada.geometry.contacts import DOUBT, SMALL, VERDICTS, Sketch, classify, share_a_box, sketch
 from spada.geometry.shapes import Geometries
-from spada.geometry.sheets import Mask, Sheet
-from spada.kernels import Threads
+from spada.geometry.sheets import Sheet
+from spada.runtime.threads import Threads
 from spada.study.broad import transposed
 
 _MANY = 1000  # GEOS tests fewer pairs in less time than a kernel takes to load.
@@ -25,12 +25,12 @@ def holds(name: str, left: Sheet, right: Sheet, pairs: Pairs, pattern: str = "")
     """Say which pairs pass shapely's predicate of that name or, given one, match a DE-9IM pattern."""
     if pattern or name not in VERDICTS or len(pairs) < _MANY:
         return _by_geos(name, left, right, pairs, pattern)
-    passed, open = _in_parts(lambda some: _at_sight(name, *draw(left, right, some, SMALL)), pairs, left.threads)
+    passed, open = _in_parts(lambda some: _at_sight(name, *sketch(left, right, some, SMALL)), pairs, left.threads)
     passed[open] = _by_geos(name, left, right, pairs[open])
     return passed
 
 
-def _at_sight(name: str, ours: Drawing, theirs: Drawing, pairs: Pairs) -> tuple[Mask, Mask]:
+def _at_sight(name: str, ours: Sketch, theirs: Sketch, pairs: Pairs) -> tuple[Mask, Mask]:
     """Say which pairs plainly pass, and which are still open."""
     flags = classify(ours, theirs, pairs, name in ("intersects", "disjoint"))
     open = flags & DOUBT > 0
@@ -84,7 +84,7 @@ def overlapping(left: Sheet, right: Sheet, pairs: Pairs, sliver: NDArray[np.floa
     """Say which pairs overlap. Two areas must have more in common than a strip as wide, in x and y, as `sliver`."""
 
     def look(some: Pairs) -> tuple[Mask, Mask, Mask]:
-        ours, theirs, own = draw(left, right, some, _INTRICATE)
+        ours, theirs, own = sketch(left, right, some, _INTRICATE)
         passed, open = _at_sight("overlaps", ours, theirs, own)
         # Cutting costs far more than a try, but an open pair is most often two neighbours, which share no area.
         tries = (40 * passed + 5 * open) * (ours.is_area[own[:, 0]] & theirs.is_area[own[:, 1]])

@@ -6,10 +6,10 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from spada.kernels import Threads
 from spada.outputs.prolog import write_study
 from spada.outputs.run import Run, csv_rows
 from spada.outputs.store import write_store
+from spada.runtime.threads import Threads
 
 
 def write_run(folder: Path, run: Run, index: pa.Table, threads: Threads) -> None:

@@ -13,8 +13,8 @@ from spada.facts.terms import to_prolog
 from spada.preparation import Prepared
 from spada.resources import PROLOG
 from spada.sources.columns import find_columns
-from spada.study import model
-from spada.study.model import columns_of, expression_text
+from spada.study.expressions import columns_of, expression_text
+from spada.study.task import Bound, Clause, Constraint, Rare, Repeat
 
 _LOADER = """\
 % This run's facts, background and rules. Open it with:  swipl study.pl
@@ -91,15 +91,15 @@ def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:
                 yield "clause", clause.place.line, clause.place.text.strip(), term
 
 
-def _clause(clause: model.Clause) -> tuple[object, ...] | None:
-    if isinstance(clause, model.Constraint | model.Rare):
+def _clause(clause: Clause) -> tuple[object, ...] | None:
+    if isinstance(clause, Constraint | Rare):
         named = [s.name if s.value is None else ("=", s.name, s.value) for s in clause.selectors]
-        if isinstance(clause, model.Rare):
+        if isinstance(clause, Rare):
             return "rare", _ratio(clause.support), named
         return "has", clause.side, clause.quantifier, named
-    if isinstance(clause, model.Repeat):
+    if isinstance(clause, Repeat):
         return "repeat", clause.relation, clause.most
-    return ("keep", clause.measure, clause.comparison, clause.value) if isinstance(clause, model.Bound) else None
+    return ("keep", clause.measure, clause.comparison, clause.value) if isinstance(clause, Bound) else None
 
 
 def _ratio(share: Fraction) -> tuple[object, ...]:

@@ -12,16 +12,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.feather
 
+from spada.arrays import Indices
 from spada.facts.datalog import joined
 from spada.facts.terms import quote
 from spada.findings.gaps import DOUBTS
 from spada.findings.verdicts import Reason, subject_of
-from spada.kernels import Threads
 from spada.outputs.run import Run, csv_rows
-from spada.patterns.rows import Indices, Rows
+from spada.patterns.rows import Rows
 from spada.patterns.search import Patterns
 from spada.rules.model import Rules
 from spada.rules.negative import Negatives
+from spada.runtime.threads import Threads
 
 SHOWN_PATTERNS = 20
 _TEXTS_AT_ONCE = 1_000_000  # An Arrow array holds 2 GB of text at most.

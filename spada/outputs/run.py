@@ -12,14 +12,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from spada.arrays import Indices
 from spada.findings.verdicts import Verdicts
 from spada.geometry.shapes import Shapes
-from spada.kernels import Threads
 from spada.patterns.language import Language
-from spada.patterns.rows import Indices, Rows
+from spada.patterns.rows import Rows
 from spada.patterns.search import LevelFigures
 from spada.preparation import Prepared
-from spada.study.model import Task
+from spada.runtime.threads import Threads
+from spada.study.task import Task
 
 
 @dataclass(frozen=True, eq=False)

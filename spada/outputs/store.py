@@ -12,7 +12,8 @@ import pyarrow.feather
 import shapely
 from pyproj import CRS
 
-from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation, is_mutual
+from spada.arrays import is_mutual
+from spada.facts.model import Attribute, Facts, Hierarchy, ObjectType, Reference, Relation
 from spada.facts.terms import Term, Terms
 from spada.geometry.shapes import Shapes
 

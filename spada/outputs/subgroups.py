@@ -11,16 +11,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.feather
 
+from spada.arrays import Bitsets, Indices, unpack
 from spada.deviations.model import Subgroups, Target
 from spada.facts.attributes import unit_of
 from spada.facts.terms import Term, quote, to_prolog
 from spada.facts.trends import Series
-from spada.kernels import Threads
 from spada.outputs.run import Run, csv_rows
-from spada.patterns.language import Bitsets, unpack
 from spada.patterns.notation import Notation
-from spada.patterns.rows import Indices, Rows
-from spada.study.model import Quest, Trend
+from spada.patterns.rows import Rows
+from spada.runtime.threads import Threads
+from spada.study.expressions import Trend
+from spada.study.task import Quest
 
 
 @dataclass(frozen=True, eq=False)

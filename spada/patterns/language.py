@@ -9,15 +9,13 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.facts.model import Codes, Facts, ObjectType
-from spada.memory import Memory
-from spada.patterns.rows import TEST, Indices, Projections, Rows, distinct_rows, groups, project
+from spada.arrays import Bitsets, Codes, Indices
+from spada.facts.model import Facts, ObjectType
+from spada.patterns.rows import TEST, Projections, Rows, distinct_rows, groups, project
 from spada.patterns.skeletons import Skeleton, Skeletons
 from spada.patterns.vocabulary import REFERENCE, Vocabulary
-from spada.study.model import Limits
-
-# One row of words for each set of objects. Object n is bit n % 64 of word n // 64.
-Bitsets = NDArray[np.uint64]
+from spada.runtime.memory import Memory
+from spada.study.task import Limits
 
 MOST_ITEMS = 48  # A frequent pattern with more would have more sub-patterns than `max patterns` can allow.
 
@@ -127,14 +125,3 @@ def relation_table(skeletons: Sequence[Skeleton]) -> Rows:
     for code, skeleton in enumerate(skeletons):
         table[code, : len(skeleton.edges)] = [edge.relation for edge in skeleton.edges]
     return table
-
-
-def pack(masks: NDArray[np.bool_]) -> Bitsets:
-    """Turn rows of booleans into bitsets."""
-    packed = np.zeros((len(masks), -(-masks.shape[1] // 64) * 8), np.uint8)
-    packed[:, : -(-masks.shape[1] // 8)] = np.packbits(masks, axis=1, bitorder="little")
-    return packed.view(np.uint64)
-
-
-def unpack(bitsets: Bitsets, size: int) -> NDArray[np.bool_]:
-    return np.unpackbits(bitsets.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.bool_)

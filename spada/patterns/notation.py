@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from spada.facts.terms import quote
-from spada.kernels import kernel
 from spada.patterns.language import Language
 from spada.patterns.rows import SHIFT, TEST, Rows
 from spada.patterns.skeletons import Skeleton
 from spada.patterns.vocabulary import REFERENCE
+from spada.runtime.kernels import kernel
 
 VARIABLES = "XYZWVU"
 

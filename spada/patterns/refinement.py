@@ -12,9 +12,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import Threads, kernel
+from spada.arrays import Indices
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, TEST, Indices, Projections, Rows, RowTable, distinct_rows, find_slot, project_row
+from spada.patterns.rows import SHIFT, TEST, Projections, Rows, RowTable, distinct_rows, find_slot, project_row
+from spada.runtime.kernels import kernel
+from spada.runtime.threads import Threads
 
 BATCH = 500_000
 

@@ -2,35 +2,36 @@
 
 from __future__ import annotations
 
-import math
 from fractions import Fraction
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import kernel
+from spada.arrays import Indices, Mask
 from spada.patterns.language import Language
 from spada.patterns.refinement import Refiner
-from spada.patterns.rows import Indices, RowTable, groups
-from spada.patterns.selection import Literals, Mask, select
-from spada.study import model
+from spada.patterns.rows import RowTable, groups
+from spada.patterns.selection import Literals, select
+from spada.runtime.kernels import kernel
+from spada.shares import least_count, least_counts
+from spada.study.task import Constraint, Rare, Task
 
 
-def wanted_rows(language: Language, table: RowTable, task: model.Task) -> Mask:
+def wanted_rows(language: Language, table: RowTable, task: Task) -> Mask:
     """Say which rows meet their own support at every level, and the constraints on whole rules."""
     rows, vocabulary = table.rows, language.vocabulary
     wanted = np.arange(len(rows)) > 0
-    constraints = [constraint for constraint in task.all(model.Constraint) if constraint.side == "rule"]
-    if not constraints and not task.all(model.Rare):
+    constraints = [constraint for constraint in task.all(Constraint) if constraint.side == "rule"]
+    if not constraints and not task.all(Rare):
         return wanted
     literals = Literals.of(language, rows)
     for constraint in constraints:
         wanted &= literals.satisfy(vocabulary, constraint)
-    for level in task.levels if task.all(model.Rare) else ():
-        least = np.full(len(rows), math.ceil(level.support * int(table.counts[0])))
-        for rare in task.all(model.Rare):
+    for level in task.levels if task.all(Rare) else ():
+        least = np.full(len(rows), least_count(level.support, int(table.counts[0])))
+        for rare in task.all(Rare):
             named = literals.mention(select(vocabulary, rare.selectors))
-            least[named] = np.minimum(least[named], math.ceil(rare.support * int(table.counts[0])))
+            least[named] = np.minimum(least[named], least_count(rare.support, int(table.counts[0])))
         ancestors = table.find(language.lift(rows, level.number))
         wanted &= (table.counts[ancestors] >= least) | (language.levels(rows) < level.number)
     return wanted
@@ -46,8 +47,7 @@ def representatives(language: Language, table: RowTable, wanted: Mask, delta: Fr
     for group in groups(table.rows[:, 0]):
         found = Refiner(language, int(table.rows[group[0], 0]), 1).sub_patterns(table.rows[group], table)
         parts[group, : found.shape[1]] = found
-    counts, positions = np.unique(table.counts, return_inverse=True)
-    enough = np.array([max(1, math.ceil(count * (1 - delta))) for count in counts.tolist()])[positions]
+    enough = np.maximum(least_counts(1 - delta, table.counts), 1)
     return _choose(parts, table.counts, enough, wanted)
 
 

@@ -16,11 +16,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import inlined, kernel
+from spada.arrays import Indices
 from spada.patterns.skeletons import Projection
+from spada.runtime.kernels import inlined, kernel
 
 Rows = NDArray[np.int32]
-Indices = NDArray[np.int64]
 
 SHIFT = 27
 TEST = (1 << SHIFT) - 1
@@ -157,6 +157,7 @@ class RowTable:
         if len(self) + len(rows) > len(self.stored):
             known, counts = self.rows, self.counts
             capacity = 1 << (len(self) + len(rows)).bit_length()
+            capacity <<= 0 < len(self) < 200_000  # Each growth hashes every row again.
             self.stored = np.empty((capacity, known.shape[1]), np.int32)
             self.slots = np.full(2 * capacity, -1, np.int32)
             self._counts = np.concatenate([counts, np.full(capacity - len(counts), -1)])

@@ -17,14 +17,16 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Indices, Mask
 from spada.errors import SpadaError
-from spada.kernels import Threads
 from spada.patterns.language import Engine, Language
 from spada.patterns.refinement import Refiner
 from spada.patterns.reporting import representatives, wanted_rows
-from spada.patterns.rows import SHIFT, TEST, Indices, Rows, RowTable, distinct_rows
-from spada.patterns.selection import Allowance, Mask
-from spada.study.model import Compression, Level, Task
+from spada.patterns.rows import SHIFT, TEST, Rows, RowTable, distinct_rows
+from spada.patterns.selection import Allowance
+from spada.runtime.threads import Threads
+from spada.shares import least_count
+from spada.study.task import Compression, Level, Task
 
 
 @dataclass
@@ -135,7 +137,7 @@ class Search:
     def mine_level(self, level: Level) -> None:
         language, limits = self.language, self.task.limits
         support = self.task.least_supports(level.number)[level.number - 1]
-        self.figures.append(LevelFigures(level, math.ceil(support * int(self.table.counts[0]))))
+        self.figures.append(LevelFigures(level, least_count(support, int(self.table.counts[0]))))
         if level.number > language.vocabulary.deepest:
             return
         relations = self._relations(level.number)

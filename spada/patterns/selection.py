@@ -6,15 +6,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from spada.arrays import Mask
 from spada.errors import SpadaError, nearest
 from spada.patterns.language import Language
 from spada.patterns.rows import Rows
 from spada.patterns.vocabulary import REFERENCE, Vocabulary
-from spada.study import model
-
-Mask = NDArray[np.bool_]
+from spada.study.task import Clause, Constraint, Known, Rare, Repeat, Selector, Task
 
 
 class Selection(NamedTuple):
@@ -43,7 +41,7 @@ class Literals(NamedTuple):
         named = [selection.tests[self.tests], selection.tests[self.concepts], selection.relations[self.relations]]
         return np.any(np.hstack(named), axis=1)
 
-    def satisfy(self, vocabulary: Vocabulary, constraint: model.Constraint) -> Mask:
+    def satisfy(self, vocabulary: Vocabulary, constraint: Constraint) -> Mask:
         if constraint.quantifier == "all":
             return np.all([self.mention(select(vocabulary, [one])) for one in constraint.selectors], axis=0)
         selection = select(vocabulary, constraint.selectors)
@@ -56,7 +54,7 @@ class Literals(NamedTuple):
         return ~np.any(np.hstack(others), axis=1)
 
 
-def select(vocabulary: Vocabulary, selectors: Iterable[model.Selector]) -> Selection:
+def select(vocabulary: Vocabulary, selectors: Iterable[Selector]) -> Selection:
     """Return all that any of the selectors names. A concept, a value or a relation includes those below it."""
     facts = vocabulary.facts
     tests, relations = np.zeros(len(vocabulary) + 1, bool), np.zeros(len(facts.relations) + 1, bool)
@@ -85,25 +83,25 @@ def select(vocabulary: Vocabulary, selectors: Iterable[model.Selector]) -> Selec
     return Selection(tests, relations)
 
 
-def check_clause(vocabulary: Vocabulary, clause: model.Clause) -> None:
+def check_clause(vocabulary: Vocabulary, clause: Clause) -> None:
     """Raise an error if the clause names something that the facts lack."""
     names = [relation.name for relation in vocabulary.facts.relations]
-    if isinstance(clause, model.Repeat) and clause.relation not in names:
+    if isinstance(clause, Repeat) and clause.relation not in names:
         hint = nearest(clause.relation, names, "relations")
         raise SpadaError(f"unknown relation '{clause.relation}'", clause.relation.place, hint)
-    if isinstance(clause, model.Constraint | model.Rare):
+    if isinstance(clause, Constraint | Rare):
         select(vocabulary, clause.selectors)
-    if isinstance(clause, model.Known):
+    if isinstance(clause, Known):
         select(vocabulary, clause.antecedent + (clause.consequent or ()))
 
 
 class Allowance:
     """The tests and relations that the search may use. Leaving out the others loses no wanted rule."""
 
-    def __init__(self, vocabulary: Vocabulary, task: model.Task) -> None:
+    def __init__(self, vocabulary: Vocabulary, task: Task) -> None:
         everything = Selection(np.ones(len(vocabulary) + 1, bool), np.ones(len(vocabulary.facts.relations) + 1, bool))
         sides = {side: Selection(*map(np.copy, everything)) for side in ("antecedent", "consequent")}
-        for constraint in task.all(model.Constraint):
+        for constraint in task.all(Constraint):
             named = select(vocabulary, constraint.selectors)
             for side, allowed in sides.items():
                 if constraint.side in (side, "rule") and constraint.quantifier != "all":
@@ -116,7 +114,7 @@ class Allowance:
         self.key_tests = self.tests.copy()
         wanted = (sides["antecedent"].relations | sides["consequent"].relations)[:-1]
         self.relations = np.isin(np.arange(len(wanted)), vocabulary.lifted_relation[:, wanted])
-        self._repeats = [(select(vocabulary, [model.Selector(r.relation)]), r.most) for r in task.all(model.Repeat)]
+        self._repeats = [(select(vocabulary, [Selector(r.relation)]), r.most) for r in task.all(Repeat)]
 
     def permits(self, relations: list[int], concepts: Rows) -> bool:
         """Say whether a skeleton, with these relations and bare concepts, is wanted."""

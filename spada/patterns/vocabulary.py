@@ -7,9 +7,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.facts.model import Codes, Facts, Hierarchy
+from spada.arrays import Codes
+from spada.facts.model import Facts, Hierarchy
 from spada.facts.terms import Term, atom
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 
 REFERENCE = 0
 

@@ -13,8 +13,8 @@ import pyogrio
 import shapely
 from pyogrio.errors import DataLayerError, DataSourceError
 
+from spada.arrays import Codes
 from spada.errors import SpadaError
-from spada.facts.model import Codes
 from spada.geometry.shapes import Shapes
 from spada.outputs.placement import replacing
 from spada.results.contents import Contents

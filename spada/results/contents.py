@@ -13,15 +13,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
+from spada.arrays import Indices
 from spada.errors import SpadaError, counted
 from spada.facts.model import Facts
 from spada.geometry.shapes import Shapes
 from spada.outputs.placement import require_record
 from spada.outputs.run import Run
 from spada.outputs.store import read_arrow, read_store
-from spada.patterns.rows import Indices
 from spada.results.goals import GoalReader, Logic
-from spada.study.model import MEASURES
+from spada.study.task import MEASURES
 
 _TYPES = dict.fromkeys(
     ["support", "confidence", "p_value", "confidence_low", "confidence_high", "median_wait", *MEASURES], pa.float64()

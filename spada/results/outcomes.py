@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Indices
 from spada.engines.bitset import BitsetEngine
 from spada.facts.model import Facts
-from spada.kernels import Threads
+from spada.geometry.earth import positions
+from spada.geometry.shapes import Shapes
 from spada.patterns.language import MOST_ITEMS, Language
-from spada.patterns.rows import SHIFT, Indices
+from spada.patterns.rows import SHIFT
 from spada.patterns.skeletons import Skeleton
 from spada.results.goals import Literal, Logic
+from spada.runtime.threads import Threads
 from spada.study.check import MOST_VARIABLES
-from spada.study.model import Limits
+from spada.study.task import Limits
 
 # "missing" is an object that is not covered, and lacks a value that the rule asks of it.
 STATUSES = ("example", "counterexample", "not covered", "missing")
@@ -30,9 +34,11 @@ class Outcomes(NamedTuple):
 
 
 class Matcher:
-    def __init__(self, facts: Facts) -> None:
+    def __init__(self, facts: Facts, shapes: Mapping[str, Shapes]) -> None:
         self._language = Language(facts, Limits(literals=MOST_ITEMS, variables=MOST_VARIABLES))
-        self._engine = BitsetEngine(self._language, Threads(1))
+        self._engine = BitsetEngine(
+            self._language, Threads(1), lambda type: positions(shapes[type]) if type in shapes else None
+        )
 
     def outcomes(self, logic: Logic) -> Outcomes:
         facts, reference = self._language.facts, self._language.vocabulary.reference

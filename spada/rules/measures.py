@@ -5,10 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Floats
 from spada.rules.sets import Cells
-from spada.study.model import MEASURES
-
-Floats = NDArray[np.float64]
+from spada.study.task import MEASURES
 
 _Z_95 = 1.959963984540054
 

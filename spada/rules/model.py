@@ -10,13 +10,14 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from spada.arrays import Indices
 from spada.patterns.language import Language, relation_table
 from spada.patterns.notation import Notation
-from spada.patterns.rows import Indices, Rows, RowTable, distinct_rows, first_by
+from spada.patterns.rows import Rows, RowTable, distinct_rows, first_by
 from spada.patterns.search import Patterns
 from spada.patterns.selection import Literals
 from spada.patterns.skeletons import Skeleton
-from spada.study.model import FIGURES
+from spada.study.task import FIGURES
 
 
 class Form(NamedTuple):

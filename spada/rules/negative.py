@@ -7,13 +7,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Bitsets, Indices
 from spada.errors import SpadaError
-from spada.kernels import kernel, popcount
-from spada.patterns.language import Bitsets, Engine, covers
-from spada.patterns.rows import SHIFT, Indices
+from spada.patterns.language import Engine, covers
+from spada.patterns.rows import SHIFT
 from spada.patterns.search import Patterns
 from spada.rules.measures import kulczynski
-from spada.study.model import Negative, Task
+from spada.runtime.kernels import kernel, popcount
+from spada.study.task import Negative, Task
 
 
 class Negatives(NamedTuple):

@@ -8,10 +8,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.kernels import kernel, popcount
-from spada.patterns.language import Bitsets, Engine, Language, covers, unpack
-from spada.patterns.rows import Indices, Rows, RowTable, groups
+from spada.arrays import Bitsets, Indices, unpack
+from spada.patterns.language import Engine, Language, covers
+from spada.patterns.rows import Rows, RowTable, groups
 from spada.patterns.vocabulary import REFERENCE
+from spada.runtime.kernels import kernel, popcount
 
 # A comparison is four sets. Its table counts the objects in both of the first two, by the other two.
 SCOPE, WITHIN, LEFT, RIGHT = range(4)

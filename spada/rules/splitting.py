@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from fractions import Fraction
 from functools import partial
 from itertools import combinations
 from typing import NamedTuple
@@ -10,14 +11,17 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Indices
 from spada.errors import SpadaError
-from spada.kernels import Threads, kernel, popcount
 from spada.patterns.language import Engine, Language
-from spada.patterns.rows import SHIFT, Indices, Rows, RowTable, find_slot, groups, keep_least, rename_row
+from spada.patterns.rows import SHIFT, Rows, RowTable, find_slot, groups, keep_least, rename_row
 from spada.patterns.search import Patterns
 from spada.patterns.skeletons import binding_orders
 from spada.rules.model import Form, Rules
-from spada.study.model import Constraint, Task
+from spada.runtime.kernels import kernel, popcount
+from spada.runtime.threads import Threads
+from spada.shares import least_counts
+from spada.study.task import Constraint, Task
 
 _SPLITS_AT_ONCE = 2_000_000
 
@@ -93,9 +97,7 @@ def is_strong(rules: Rules, task: Task) -> NDArray[np.bool_]:
     least = np.zeros(len(rules), np.int64)
     for level in task.levels:
         chosen = rules.level == level.number
-        covered, positions = np.unique(rules.antecedent_count[chosen], return_inverse=True)
-        share = level.confidence or 0
-        least[chosen] = np.array([-(-n * share.numerator // share.denominator) for n in covered.tolist()])[positions]
+        least[chosen] = least_counts(level.confidence or Fraction(), rules.antecedent_count[chosen])
     return rules.count >= least
 
 

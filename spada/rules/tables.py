@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from spada.arrays import Indices
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, Indices, Rows, distinct_rows
+from spada.patterns.rows import SHIFT, Rows, distinct_rows
 from spada.patterns.skeletons import binding_orders
 from spada.patterns.vocabulary import REFERENCE
 from spada.rules.model import Rules

@@ -8,11 +8,11 @@ from fractions import Fraction
 import numpy as np
 
 from spada.errors import SpadaError
-from spada.kernels import Threads
 from spada.patterns.language import Engine, Language
 from spada.patterns.search import OverBudget, search
 from spada.rules.splitting import is_strong, strong_rules
-from spada.study.model import LEAST_CHOSEN, Level, Task
+from spada.runtime.threads import Threads
+from spada.study.task import LEAST_CHOSEN, Level, Task
 
 SUPPORTS = [Fraction(percent, 100) for percent in (2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100)]
 CONFIDENCES = [Fraction(percent, 100) for percent in (50, 60, 70, 80, 90, 95, 100)]

@@ -20,7 +20,7 @@ from spada.audit import Entry, tally
 from spada.errors import Place, SpadaError, counted, nearest
 from spada.sources import numerals
 from spada.sources.numerals import ALSO_NAMES, SUPPRESSION_MARKS, SURVEY_CODES
-from spada.study.model import Word
+from spada.study.words import Word
 
 Rows = NDArray[np.int64]
 

@@ -17,7 +17,7 @@ from pyproj.exceptions import CRSError
 
 from spada.errors import Place, SpadaError, nearest, some
 from spada.sources.records import Records
-from spada.study.model import File
+from spada.study.files import File
 
 ROW_KEY = "\0key"  # The column that tells rows apart. No study can name it.
 

@@ -21,7 +21,8 @@ from pyproj.exceptions import CRSError
 from spada.errors import SpadaError, nearest, some
 from spada.sources.access import offline_gdal
 from spada.sources.records import Records
-from spada.study.model import File, Word
+from spada.study.files import File
+from spada.study.words import Word
 from spada.text import decode
 
 _FAILURES = (DataSourceError, DataLayerError, pa.ArrowException, OSError, ValueError, LookupError, CRSError)

@@ -21,7 +21,9 @@ from spada.sources.frames import read_frame
 from spada.sources.layout import Expectation
 from spada.sources.records import Records
 from spada.sources.tables import read_delimited
-from spada.study.model import File, Study, Word
+from spada.study.files import File
+from spada.study.model import Study
+from spada.study.words import Word
 from spada.text import check_size, read_bytes
 
 DELIMITED = (".csv", ".tsv", ".txt", ".tab", ".psv", ".dat")

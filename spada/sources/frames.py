@@ -12,7 +12,7 @@ from spada.errors import SpadaError
 from spada.sources.columns import Column
 from spada.sources.layout import with_shared_style
 from spada.sources.records import Records
-from spada.study.model import Word
+from spada.study.words import Word
 
 
 def read_frame(frame: Any, name: Word) -> Records:

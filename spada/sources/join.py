@@ -14,7 +14,7 @@ from spada.errors import SpadaError, counted, some
 from spada.sources.columns import Column, Rows
 from spada.sources.lookup import positions
 from spada.sources.numerals import where
-from spada.study.model import Word
+from spada.study.words import Word
 
 _ROUNDED = r"^\d[.,]\d+[eE]\+?\d+$"
 

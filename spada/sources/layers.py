@@ -19,7 +19,9 @@ from spada.sources.join import match_rows, refuse_repeats
 from spada.sources.places import place
 from spada.sources.records import Records
 from spada.sources.reshaping import dissolve, distinct, pivot, stack
-from spada.study.model import File, JoinStatement, Study, TypeStatement, Word
+from spada.study.files import File
+from spada.study.model import JoinStatement, Study, TypeStatement
+from spada.study.words import Word
 
 _MOST_GROUPS = 2**62
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from spada.kernels import kernel
+from spada.runtime.kernels import kernel
 
 _Bytes = NDArray[np.uint8]
 _Numbers = NDArray[np.int64]

@@ -14,7 +14,7 @@ from pyproj.exceptions import CRSError
 from spada.errors import SpadaError
 from spada.geometry.shapes import LONGITUDE_LATITUDE
 from spada.sources.records import Records
-from spada.study.model import File
+from spada.study.files import File
 from spada.text import check_size
 
 SUFFIXES = (".parquet", ".geoparquet", ".pq")

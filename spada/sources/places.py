@@ -12,7 +12,7 @@ from spada.errors import Place, SpadaError
 from spada.geometry import shapes
 from spada.sources.columns import Column, find_columns
 from spada.sources.records import Records
-from spada.study.model import File
+from spada.study.files import File
 
 _DEGREES = [(x, y) for x in ("longitude", "lon", "long", "lng") for y in ("latitude", "lat")]
 _PLANAR = [("easting", "northing"), ("x", "y")]

@@ -21,7 +21,8 @@ from spada.geometry.shapes import Geometries, Shapes
 from spada.sources.columns import Column, find_column, find_columns, take_all
 from spada.sources.join import bare_ids
 from spada.sources.layout import with_shared_style
-from spada.study.model import COMPARISONS, Condition, Word
+from spada.study.files import COMPARISONS, Condition
+from spada.study.words import Word
 
 
 @dataclass

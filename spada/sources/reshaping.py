@@ -16,7 +16,8 @@ from spada.geometry import shapes
 from spada.geometry.recall import Recall
 from spada.sources.columns import Column, Rows, find_columns, plain_name
 from spada.sources.records import Records
-from spada.study.model import Study, Word
+from spada.study.model import Study
+from spada.study.words import Word
 
 _MOST_CELLS = 500_000_000
 

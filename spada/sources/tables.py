@@ -17,7 +17,7 @@ from spada.sources import layout
 from spada.sources.columns import Column, Rows, Style
 from spada.sources.layout import Expectation
 from spada.sources.records import Records
-from spada.study.model import File
+from spada.study.files import File
 from spada.text import decode
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}

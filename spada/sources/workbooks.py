@@ -14,7 +14,7 @@ from spada.sources import layout
 from spada.sources.columns import Column, Style
 from spada.sources.layout import Expectation
 from spada.sources.records import Records
-from spada.study.model import File
+from spada.study.files import File
 
 SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 

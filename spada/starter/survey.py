@@ -24,7 +24,10 @@ from spada.sources.features import layers_in
 from spada.sources.files import DELIMITED
 from spada.sources.join import bare_ids, match_rows
 from spada.sources.layers import Layer, read_layer
-from spada.study.model import File, Limits, Study, TypeStatement, Word
+from spada.study.files import File
+from spada.study.model import Study, TypeStatement
+from spada.study.task import Limits
+from spada.study.words import Word
 from spada.text import require_file
 
 ID_NAME = re.compile(r"(^|[_ ])(id|fid|key)$|^id[_ ]|code|geoid|fips|[a-z]Id$|\dcd$", re.IGNORECASE)

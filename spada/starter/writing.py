@@ -8,17 +8,18 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from spada.background.session import Session
-from spada.cache import Cache
 from spada.errors import SpadaError, nearest
 from spada.facts.maps import Maps
 from spada.facts.terms import quote
-from spada.kernels import Threads
-from spada.means import Means
 from spada.resources import EXAMPLES
+from spada.runtime.cache import Cache
+from spada.runtime.means import Means
+from spada.runtime.threads import Threads
 from spada.starter import guesses
 from spada.starter.survey import ID_NAME, Source, survey, unused, words_of
 from spada.study.check import RESERVED
-from spada.study.model import Study, Word
+from spada.study.model import Study
+from spada.study.words import Word
 
 MOST_LAYERS = 3  # Each further one multiplies the search.
 

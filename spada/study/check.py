@@ -10,12 +10,15 @@ from typing import Any, TypeVar
 
 from spada.errors import Faults, Place, SpadaError, nearest
 from spada.study import model
-from spada.study.model import Study, Word
+from spada.study.expressions import Container, Expression, Items, Measurement, Step, Trend, terms_of
+from spada.study.model import Study
 from spada.study.order import Pace, with_order
 from spada.study.parser import parse
 from spada.study.quest import HAS_TARGET, Option, with_quest
 from spada.study.syntax.relations import ToleranceStatement
 from spada.study.syntax.task import LimitStatement
+from spada.study.task import Bound, Clause, Compression, Known, Level, Limits, Negative, Repeat, Task
+from spada.study.words import Word
 from spada.text import read_text
 
 MOST_VARIABLES = 6  # A pattern is put in canonical form by trying the orders of its variables.
@@ -139,10 +142,10 @@ class _Names:
     def has_ids(self, type: Word) -> bool:
         return bool(self.types[type].dissolve or self.types[type].files[0].id)
 
-    def check_steps(self, type: Word, steps: tuple[model.Step, ...]) -> None:
+    def check_steps(self, type: Word, steps: tuple[Step, ...]) -> None:
         self.check_layer(type, "columns")
         for step in steps:
-            if isinstance(step, model.Container):
+            if isinstance(step, Container):
                 self.check_layer(step.type, "geometry")
 
     def check_boundary(self, boundary: model.BoundaryStatement) -> None:
@@ -151,9 +154,9 @@ class _Names:
             message = f"the layer '{boundary.type}' has no ids by which to find its outer regions"
             raise SpadaError(message, boundary.type.place, "Name its id column: id COLUMN")
 
-    def check_measurements(self, type: Word, expression: model.Expression | None) -> None:
-        for measurement in model.terms_of(expression, model.Measurement):
-            self.check_layer(type, "columns" if isinstance(measurement, model.Trend | model.Items) else "geometry")
+    def check_measurements(self, type: Word, expression: Expression | None) -> None:
+        for measurement in terms_of(expression, Measurement):
+            self.check_layer(type, "columns" if isinstance(measurement, Trend | Items) else "geometry")
             if measurement.target:
                 self.check_layer(measurement.target, "geometry")
                 self.check_layer(type, "geometry")
@@ -165,7 +168,7 @@ class _Names:
         if attribute.steps:
             self.check_steps(attribute.type, attribute.steps)
         self.check_measurements(attribute.type, attribute.expression)
-        if not attribute.binning and not isinstance(attribute.expression, Word | model.Items | None):
+        if not attribute.binning and not isinstance(attribute.expression, Word | Items | None):
             hint = "Add 'in 3 quantiles', or 'cut at' and some numbers."
             raise SpadaError(f"'{attribute.name}' is a number, and needs classes", attribute.name.place, hint)
 
@@ -211,10 +214,10 @@ def _check_limit(limit: LimitStatement) -> None:
         raise SpadaError(f"a pattern can have at most {MOST_VARIABLES} variables", limit.name.place)
 
 
-def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Names) -> model.Task | None:
-    tasks = [s for s in statements if isinstance(s, model.Task)]
-    levels = sorted((s for s in statements if isinstance(s, model.Level)), key=lambda level: level.number)
-    clauses = tuple(s for s in statements if isinstance(s, model.Clause))
+def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Names) -> Task | None:
+    tasks = [s for s in statements if isinstance(s, Task)]
+    levels = sorted((s for s in statements if isinstance(s, Level)), key=lambda level: level.number)
+    clauses = tuple(s for s in statements if isinstance(s, Clause))
     if not tasks:
         for place in [level.place for level in levels] + [s.name.place for s in limits] + [c.place for c in clauses]:
             raise SpadaError("this setting needs a 'mine' line above it", place, "Add: mine rules about TYPE")
@@ -225,15 +228,15 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
     names.check_type(task.about)
     if task.where:
         names.check_predicate(task.where, derived=True, arity=1)
-    for kind in (model.Negative, model.Compression):
+    for kind in (Negative, Compression):
         for second in [clause for clause in clauses if isinstance(clause, kind)][1:]:
             raise SpadaError("a study can have only one line like this", second.place, "Remove one.")
     task = replace(task, levels=tuple(levels))
     for clause in clauses if task.goal != "subgroups" and not task.seeks_rules else ():
-        if isinstance(clause, model.Bound | model.Known) or getattr(clause, "side", "rule") != "rule":
+        if isinstance(clause, Bound | Known) or getattr(clause, "side", "rule") != "rule":
             raise SpadaError("this line is about rules", clause.place, "Remove it, or write 'mine rules'.")
     for clause in clauses if task.goal == "subgroups" else ():
-        if not isinstance(clause, model.Repeat) and getattr(clause, "side", "") != "rule":
+        if not isinstance(clause, Repeat) and getattr(clause, "side", "") != "rule":
             raise SpadaError("this line is not about subgroups", clause.place, "Remove it.")
     for expected, level in enumerate(levels, start=1):
         if level.number < expected:
@@ -244,7 +247,7 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
         if task.seeks_rules and level.confidence is None:
             hint = "Add 'confidence 70%', or write 'mine patterns'."
             raise SpadaError(f"level {level.number} has no confidence", level.place, hint)
-    settings = model.Limits(**{str(limit.name): limit.value for limit in limits})
+    settings = Limits(**{str(limit.name): limit.value for limit in limits})
     if task.goal in ("itemsets", "sequences"):
         for name in (limit.name for limit in limits if limit.name == "variables"):
             raise SpadaError(f"{task.goal} have one variable", name.place, "Remove this line, or write 'mine rules'.")

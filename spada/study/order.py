@@ -5,8 +5,10 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from spada.errors import SpadaError
-from spada.study import model
-from spada.study.model import Study, Word
+from spada.study.expressions import Items
+from spada.study.model import Study
+from spada.study.task import Constraint, Order, Selector
+from spada.study.words import Word
 
 
 @dataclass(frozen=True)
@@ -25,7 +27,7 @@ def with_order(study: Study, paces: tuple[Pace, ...]) -> Study:
             raise SpadaError("this line is about sequences", pace.name.place, "Remove it, or write 'mine sequences'.")
         return study
     place, own = task.goal.place, [a for a in study.attributes if a.type == task.about]
-    dated = [a for a in own if isinstance(a.expression, model.Items) and a.expression.time]
+    dated = [a for a in own if isinstance(a.expression, Items) and a.expression.time]
     if len(dated) != 1:
         hint = f"Write, say: attribute history({task.about}) = each kind by date, contains event"
         raise SpadaError(f"sequences need one attribute of dated events, but there are {len(dated)}", place, hint)
@@ -36,6 +38,6 @@ def with_order(study: Study, paces: tuple[Pace, ...]) -> Study:
         raise SpadaError("sequences are about all the objects", where.place, "Put a 'where' on the layer instead.")
     for clause in task.clauses:
         raise SpadaError("this line is not about sequences", clause.place, "Remove it.")
-    order = model.Order(dated[0].name, task.limits.literals, {pace.name: pace.length for pace in paces})
-    only = model.Constraint(place, "rule", "only", (model.Selector(dated[0].name),))
+    order = Order(dated[0].name, task.limits.literals, {pace.name: pace.length for pace in paces})
+    only = Constraint(place, "rule", "only", (Selector(dated[0].name),))
     return replace(study, task=replace(task, order=order, limits=replace(task.limits, literals=1), clauses=(only,)))

@@ -8,7 +8,10 @@ from typing import Any, NamedTuple
 
 from spada.errors import SpadaError
 from spada.study import model
-from spada.study.model import AttributeStatement, Quest, Study, Word
+from spada.study.expressions import Expression, expression_text
+from spada.study.model import AttributeStatement, Study
+from spada.study.task import Level, Quest
+from spada.study.words import Word
 
 HAS_TARGET = "has_target"
 
@@ -19,7 +22,7 @@ _SUPPORT = Fraction(5, 100)
 
 class Aim(NamedTuple):
     kind: str
-    expression: model.Expression | None = None
+    expression: Expression | None = None
     value: Word | None = None
 
 
@@ -45,7 +48,7 @@ def with_quest(study: Study, options: tuple[Option, ...]) -> Study:
     if aim.kind == "associations" and task.limits.literals < 2:
         raise SpadaError("an association needs at least 2 literals", place, "Raise 'max literals'.")
 
-    def attribute_for(option: Option, expression: model.Expression, binning: model.Binning | None) -> str:
+    def attribute_for(option: Option, expression: Expression, binning: model.Binning | None) -> str:
         for declared in study.attributes:
             if (declared.name, declared.type) == (expression, about) and (
                 declared.binning or not binning or option.name == "target"
@@ -61,9 +64,9 @@ def with_quest(study: Study, options: tuple[Option, ...]) -> Study:
     quest = Quest(aim.kind, place, signs=_SIGNS[given["end"].value if "end" in given else "high"], **settings)
     if aim.expression is not None:
         attribute = attribute_for(given["target"], aim.expression, _HALVES if aim.value is None else None)
-        quest = replace(quest, attribute=attribute, value=aim.value, text=model.expression_text(aim.expression))
+        quest = replace(quest, attribute=attribute, value=aim.value, text=expression_text(aim.expression))
     if weight := given.get("weight"):
         quest = replace(quest, weight=attribute_for(weight, weight.value, _HALVES))
     quest = replace(quest, helpers=tuple(str(a.name) for a in added), allows_neighbours="allow" in given)
-    task = replace(task, quest=quest, levels=task.levels or (model.Level(1, _SUPPORT, None, task.goal.place),))
+    task = replace(task, quest=quest, levels=task.levels or (Level(1, _SUPPORT, None, task.goal.place),))
     return replace(study, task=task, attributes=(*study.attributes, *added))

@@ -11,10 +11,20 @@ from lark import Token, v_args
 
 from spada.errors import SpadaError, nearest
 from spada.study import model
-from spada.study.model import Word
+from spada.study.expressions import (
+    Alternatives,
+    Container,
+    Expression,
+    Items,
+    Measurement,
+    Operation,
+    Step,
+    expression_text,
+)
 from spada.study.spatial import SpatialTest, check_bounded
 from spada.study.syntax.objects import with_clauses, without_ids
 from spada.study.syntax.words import METRES, Words
+from spada.study.words import Word
 
 MOST_CLASSES = 100
 SQUARE_METRES = {"m2": 1.0, "ha": 1e4, "km2": 1e6, "acres": 4046.8564224, "square_miles": 1609.344**2}
@@ -43,19 +53,19 @@ class _Related(NamedTuple):
 class Attributes(Words):
     class_names = step_chain = kinds = staticmethod(lambda *words: words)
 
-    def operation(self, left: model.Expression, operator: Token, right: model.Expression) -> model.Operation:
-        return model.Operation(operator.value, left, right)
+    def operation(self, left: Expression, operator: Token, right: Expression) -> Operation:
+        return Operation(operator.value, left, right)
 
-    def negation(self, _minus: Token, operand: model.Expression) -> model.Operation:
-        return model.Operation("-", 0.0, operand)
+    def negation(self, _minus: Token, operand: Expression) -> Operation:
+        return Operation("-", 0.0, operand)
 
     def related(self, tests: tuple[SpatialTest, ...], target: Word) -> _Related:
         check_bounded(tests, target.place)
         return _Related(tests, target)
 
-    def measurement(self, function: Word, *arguments: Any) -> model.Measurement:
-        parts = (str(a) if isinstance(a, _Related) else model.expression_text(a) for a in arguments if a is not None)
-        plain = model.Measurement(function, f"{function}({', '.join(parts)})")
+    def measurement(self, function: Word, *arguments: Any) -> Measurement:
+        parts = (str(a) if isinstance(a, _Related) else expression_text(a) for a in arguments if a is not None)
+        plain = Measurement(function, f"{function}({', '.join(parts)})")
         match function, *arguments:
             case "area", Word() as unit:
                 return replace(plain, unit=self._unit(unit, SQUARE_METRES))
@@ -74,9 +84,9 @@ class Attributes(Words):
             raise SpadaError(f"unknown function '{function}'", function.place, hint)
         raise SpadaError(f"'{function}' takes other arguments", function.place, f"Write, say: {_FUNCTIONS[function]}")
 
-    def items(self, steps: tuple[model.Step, ...], time: Word | None, *source: Any) -> model.Items:
+    def items(self, steps: tuple[Step, ...], time: Word | None, *source: Any) -> Items:
         text = f"each {' > '.join(map(str, steps))}{f' by {time}' if time else ''}"
-        plain = model.Items(Word.at("each", self._start()), text, steps=steps, time=time)
+        plain = Items(Word.at("each", self._start()), text, steps=steps, time=time)
         if isinstance(related := source[0], _Related):
             return replace(plain, text=f"{text}, {related}", target=related.target, tests=related.tests)
         file, key, clauses = source
@@ -88,13 +98,11 @@ class Attributes(Words):
     def attribute(
         self, name: Word, type: Word, source: Any, binning: model.Binning | None, least: float | None
     ) -> model.AttributeStatement:
-        if least is not None and "/" not in (
-            model.expression_text(source) if isinstance(source, model.Operation) else ""
-        ):
+        if least is not None and "/" not in (expression_text(source) if isinstance(source, Operation) else ""):
             raise SpadaError(f"'{name}' has no denominator", name.place)
-        if binning and isinstance(source, model.Items):
+        if binning and isinstance(source, Items):
             raise SpadaError("items are categories, and cannot be binned", name.place)
-        if not isinstance(source, tuple | model.Container | model.Alternatives):
+        if not isinstance(source, tuple | Container | Alternatives):
             return model.AttributeStatement(name, type, source, binning, least_denominator=least or 0)
         if binning:
             raise SpadaError("containers, and columns that divide one another, cannot be binned", name.place)

@@ -10,8 +10,10 @@ from lark import Token, v_args
 
 from spada.errors import SpadaError
 from spada.study import model
-from spada.study.model import File, Word
+from spada.study.expressions import Alternatives, Container
+from spada.study.files import Condition, File
 from spada.study.syntax.words import Words
+from spada.study.words import Word
 
 Clauses = tuple[tuple[Word, Any], ...]
 
@@ -40,7 +42,7 @@ def without_ids(file: File) -> File:
 class Objects(Words):
     type = model.TypeStatement
     background = model.BackgroundStatement
-    container = model.Container
+    container = Container
     concept = model.ConceptStatement
     clauses = conditions = literals = staticmethod(lambda *parts: parts)
 
@@ -79,12 +81,12 @@ class Objects(Words):
 
     comparison = equality
 
-    def condition(self, column: Word, comparison: Token, *values: Word) -> model.Condition:
+    def condition(self, column: Word, comparison: Token, *values: Word) -> Condition:
         if comparison not in ("=", "!="):
             for value in values:
                 if value is not values[0] or not value.lstrip("-.")[:1].isdigit():
                     raise SpadaError(f"'{comparison}' takes one number", value.place)
-        return model.Condition(column, comparison.value, values)
+        return Condition(column, comparison.value, values)
 
     def join(self, type: Word, file: File, key: Word, own: Word | None, clauses: Clauses) -> model.JoinStatement:
         return model.JoinStatement(type, without_ids(with_clauses(file, clauses)), key, own)
@@ -92,8 +94,8 @@ class Objects(Words):
     def missing(self, marks: tuple[Word, ...], columns: tuple[Word, ...] | None) -> model.MissingStatement:
         return model.MissingStatement(marks, columns or ())
 
-    def alternatives(self, *columns: Word) -> model.Alternatives:
-        return model.Alternatives(columns)
+    def alternatives(self, *columns: Word) -> Alternatives:
+        return Alternatives(columns)
 
     def namesakes(self, *_: Token) -> bool:
         return True

@@ -9,10 +9,11 @@ from lark import Token, v_args
 
 from spada.errors import Place, SpadaError, nearest
 from spada.study import broad, model
-from spada.study.model import Word
+from spada.study.files import File
 from spada.study.spatial import BEARINGS, TOPOLOGY, SpatialTest, check_bounded
 from spada.study.syntax.objects import Clauses, with_clauses, without_ids
 from spada.study.syntax.words import Words
+from spada.study.words import Word
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Relations(Words):
     def tolerance(self, metres: float) -> ToleranceStatement:
         return ToleranceStatement(metres, self._start())
 
-    def pair_table(self, file: model.File, source: Word, target: Word, clauses: Clauses) -> model.PairTable:
+    def pair_table(self, file: File, source: Word, target: Word, clauses: Clauses) -> model.PairTable:
         return model.PairTable(without_ids(with_clauses(file, clauses)), source, target)
 
     def named_test(self, name: Word, sectors: Token | None) -> SpatialTest:

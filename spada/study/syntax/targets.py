@@ -7,11 +7,12 @@ from dataclasses import replace
 from lark import Token, v_args
 
 from spada.errors import SpadaError
-from spada.study import model
-from spada.study.model import Trend, Word
+from spada.study.expressions import Expression, Measurement, Trend, expression_text, terms_of
+from spada.study.files import File
 from spada.study.quest import Aim, Option
 from spada.study.syntax.objects import Clauses, with_clauses, without_ids
 from spada.study.syntax.words import Words
+from spada.study.words import Word
 
 _CHOICES = {"quality": ("z", "wracc"), "end": ("high", "low", "both")}
 
@@ -21,7 +22,7 @@ class Targets(Words):
     def _keyword(self, text: str) -> Word:
         return Word.at(text, self._start())
 
-    def target(self, expression: model.Expression, value: Word | None) -> Option:
+    def target(self, expression: Expression, value: Word | None) -> Option:
         if value is not None and not isinstance(expression, Word):
             raise SpadaError("only an attribute or a column has values to choose from", value.place)
         return Option(self._keyword("target"), Aim("mean" if value is None else "share", expression, value))
@@ -40,12 +41,12 @@ class Targets(Words):
         return Trend(self._keyword("trend"), ", ".join(columns), columns=columns)
 
     def dated(
-        self, value: model.Expression, time: Word, file: model.File | None, key: Word | None, clauses: Clauses | None
+        self, value: Expression, time: Word, file: File | None, key: Word | None, clauses: Clauses | None
     ) -> Trend:
-        trend = Trend(self._keyword("trend"), f"{model.expression_text(value)} by {time}", time=time)
-        if file and not model.terms_of(value, model.Measurement):
+        trend = Trend(self._keyword("trend"), f"{expression_text(value)} by {time}", time=time)
+        if file and not terms_of(value, Measurement):
             return replace(trend, operand=value, file=without_ids(with_clauses(file, clauses or ())), key=key)
-        if file or not isinstance(value, model.Measurement) or not value.tests or value.function == "mean":
+        if file or not isinstance(value, Measurement) or not value.tests or value.function == "mean":
             hint = 'Write, say: rate by year in "panel.csv" on id, or: count(contains crash) by date'
             raise SpadaError("dated values come from a table, or from a count or a sum of events", time.place, hint)
         return replace(trend, target=value.target, tests=value.tests, operand=value.operand)
@@ -53,7 +54,7 @@ class Targets(Words):
     def associations(self) -> Option:
         return Option(self._keyword("target"), Aim("associations"))
 
-    def weight(self, expression: model.Expression) -> Option:
+    def weight(self, expression: Expression) -> Option:
         return Option(self._keyword("weight"), expression)
 
     def option(self, keyword: Token, value: Word | Token) -> Option:

@@ -8,12 +8,26 @@ from fractions import Fraction
 from lark import Token, v_args
 
 from spada.errors import SpadaError, nearest
-from spada.study import model
-from spada.study.model import Word
 from spada.study.order import Pace
 from spada.study.syntax.words import Words
+from spada.study.task import (
+    FIGURES,
+    MEASURES,
+    Bound,
+    Compression,
+    Constraint,
+    Known,
+    Level,
+    Limits,
+    Negative,
+    Rare,
+    Repeat,
+    Selector,
+    Task,
+)
+from spada.study.words import Word
 
-_Selectors = tuple[model.Selector, ...]
+_Selectors = tuple[Selector, ...]
 
 
 @dataclass(frozen=True)
@@ -24,7 +38,7 @@ class LimitStatement:
 
 @v_args(inline=True)
 class Settings(Words):
-    task = model.Task
+    task = Task
     selectors = staticmethod(lambda *selectors: selectors)
 
     def goal(self, token: Token) -> Word:
@@ -36,13 +50,9 @@ class Settings(Words):
         share = Fraction(number.replace("_", "")) / (100 if percent else 1)
         return share, Word.at(number + (percent or ""), self._at(number))
 
-    def level(
-        self, number: Token, support: tuple[Fraction, Word], confidence: tuple[Fraction, Word] | None
-    ) -> model.Level:
+    def level(self, number: Token, support: tuple[Fraction, Word], confidence: tuple[Fraction, Word] | None) -> Level:
         needed = self._within_one(confidence, "confidence") if confidence else None
-        return model.Level(
-            self._whole(number), self._within_one(support, "support", zero=False), needed, self._at(number)
-        )
+        return Level(self._whole(number), self._within_one(support, "support", zero=False), needed, self._at(number))
 
     def _within_one(self, share: tuple[Fraction, Word], what: str, *, zero: bool = True) -> Fraction:
         if share[0] > 1 or not (share[0] or zero):
@@ -54,17 +64,17 @@ class Settings(Words):
         split = next((n for n, token in enumerate(tokens) if token[0] in "0123456789."), len(tokens))
         return Pace(Word.at(" ".join(tokens[:split]), self._start()), " ".join(tokens[split:]))
 
-    def selector(self, name: Word, value: Word | Token | None) -> model.Selector:
-        return model.Selector(name, self.NAME(value) if isinstance(value, Token) else value)
+    def selector(self, name: Word, value: Word | Token | None) -> Selector:
+        return Selector(name, self.NAME(value) if isinstance(value, Token) else value)
 
-    def constraint(self, side: Word, quantifier: Word | None, selectors: _Selectors) -> model.Constraint:
-        return model.Constraint(self._start(), "rule" if side == "pattern" else side, quantifier or "all", selectors)
+    def constraint(self, side: Word, quantifier: Word | None, selectors: _Selectors) -> Constraint:
+        return Constraint(self._start(), "rule" if side == "pattern" else side, quantifier or "all", selectors)
 
-    def repeat(self, relation: Word, most: Token) -> model.Repeat:
-        return model.Repeat(self._start(), relation, self._whole(most, 0))
+    def repeat(self, relation: Word, most: Token) -> Repeat:
+        return Repeat(self._start(), relation, self._whole(most, 0))
 
-    def bound(self, measure: Word, comparison: Token, minus: Token | None, value: tuple[Fraction, Word]) -> model.Bound:
-        known = (*model.FIGURES, *model.MEASURES, "p_value")
+    def bound(self, measure: Word, comparison: Token, minus: Token | None, value: tuple[Fraction, Word]) -> Bound:
+        known = (*FIGURES, *MEASURES, "p_value")
         if measure not in known:
             raise SpadaError(f"unknown measure '{measure}'", measure.place, nearest(measure, known, "measures"))
         number = (
@@ -72,25 +82,25 @@ class Settings(Words):
             if measure in ("support", "confidence")
             else min(value[0], Fraction(10**300))
         )
-        return model.Bound(self._start(), measure, comparison.value, -float(number) if minus else float(number))
+        return Bound(self._start(), measure, comparison.value, -float(number) if minus else float(number))
 
-    def known(self, antecedent: _Selectors, consequent: _Selectors | None) -> model.Known:
+    def known(self, antecedent: _Selectors, consequent: _Selectors | None) -> Known:
         if consequent is None and len(antecedent) < 2:
             raise SpadaError("a known link has two ends", self._start(), "Write, say: known income, poverty")
-        return model.Known(self._start(), antecedent, consequent)
+        return Known(self._start(), antecedent, consequent)
 
-    def rare(self, support: tuple[Fraction, Word], selectors: _Selectors) -> model.Rare:
-        return model.Rare(self._start(), self._within_one(support, "support", zero=False), selectors)
+    def rare(self, support: tuple[Fraction, Word], selectors: _Selectors) -> Rare:
+        return Rare(self._start(), self._within_one(support, "support", zero=False), selectors)
 
-    def negative(self, threshold: tuple[Fraction, Word]) -> model.Negative:
-        return model.Negative(self._start(), self._within_one(threshold, "the Kulczynski measure", zero=False))
+    def negative(self, threshold: tuple[Fraction, Word]) -> Negative:
+        return Negative(self._start(), self._within_one(threshold, "the Kulczynski measure", zero=False))
 
-    def compression(self, _: Token, kind: Token, delta: tuple[Fraction, Word] | None = None) -> model.Compression:
+    def compression(self, _: Token, kind: Token, delta: tuple[Fraction, Word] | None = None) -> Compression:
         share = self._within_one(delta, "the distance") if delta else Fraction(kind == "maximal")
-        return model.Compression(self._start(), share)
+        return Compression(self._start(), share)
 
     def limit(self, name: Word, value: Token) -> LimitStatement:
-        known = [field.name for field in fields(model.Limits)]
+        known = [field.name for field in fields(Limits)]
         if name not in known:
             raise SpadaError(f"unknown setting 'max {name}'", name.place, nearest(name, known, "settings"))
         return LimitStatement(name, self._whole(value, most=10**12))

@@ -9,8 +9,8 @@ from typing import Any
 from lark import Token, Transformer, v_args
 
 from spada.errors import Place, SpadaError
-from spada.study import model
-from spada.study.model import Word
+from spada.study.expressions import Constant
+from spada.study.words import Word
 
 METRES = {"m": 1.0, "km": 1000.0, "ft": 0.3048, "miles": 1609.344, "mile": 1609.344}
 
@@ -47,7 +47,7 @@ class Words(Transformer[Token, Any]):
     def constant(self, token: Token) -> float:
         if not math.isfinite(float(token)):
             raise SpadaError(f"{token} is too large", self._at(token))
-        constant = model.Constant(token)
+        constant = Constant(token)
         constant.word = self.NAME(token)
         return constant
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from importlib.metadata import version
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 from spada.errors import SpadaError
 from spada.resources import fingerprint
@@ -47,7 +48,7 @@ class Cluster:
     """`jobs` is the number of the workers' threads at the start. The workers need none of the study's files."""
 
     def __init__(self, client: Any) -> None:
-        self._client, self._kept = client, list[Any]()
+        self._client, self._kept = client, WeakSet[Any]()
         with self._failures():
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
             self.jobs = max(1, sum(client.nthreads().values()))
@@ -58,7 +59,7 @@ class Cluster:
         Each is the result of a task. Scattered data would be lost for good with its worker.
         """
         handles = [self._submit(_itself, _Parcel(item)) for item in items]
-        self._kept += handles
+        self._kept.update(handles)
         return handles
 
     def ask(self, function: Callable[..., R], handles: list[Any], question: object) -> Iterator[R]:
@@ -78,7 +79,7 @@ class Cluster:
         yield from map(self._result, futures)
 
     def release(self) -> None:
-        for handle in self._kept:
+        for handle in list(self._kept):
             handle.release()
 
     def _submit(self, function: Callable[..., Any], *arguments: object) -> Any:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from spada.cache import Cache
-from spada.cluster import Cluster
-from spada.kernels import Threads
+from spada.runtime.cache import Cache
+from spada.runtime.cluster import Cluster
+from spada.runtime.threads import Threads
 
 
 class Means(NamedTuple):

@@ -1,0 +1,67 @@
+"""The kinds of array that the stages hand on, and what all of them do with pairs and sets of objects."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Codes = NDArray[np.int32]  # Objects, concepts or values, each by its number.
+Pairs = NDArray[np.int32]  # Two codes to a row.
+Bitsets = NDArray[np.uint64]  # A row of words for each set. Object n is bit n % 64 of word n // 64.
+
+
+def mirrored(pairs: Pairs) -> Pairs:
+    return np.concatenate([pairs, pairs[:, ::-1]])
+
+
+def keys_of(pairs: Pairs) -> np.ndarray:
+    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
+
+
+def is_among(pairs: Pairs, others: Pairs) -> Mask:
+    keys = np.append(np.sort(keys_of(others)), -1)
+    return keys[np.searchsorted(keys[:-1], keys_of(pairs))] == keys_of(pairs)
+
+
+def is_mutual(pairs: Pairs) -> bool:
+    return np.array_equal(pairs[:, ::-1], _sorted_keys(pairs[:, ::-1]).view("<i4").reshape(-1, 2))
+
+
+def distinct_pairs(pairs: ArrayLike) -> Pairs:
+    """Return the pairs sorted and without repeats, so that no input order leaks into results.
+
+    >>> distinct_pairs([(1, 0), (0, 2), (1, 0)]).tolist()
+    [[0, 2], [1, 0]]
+    """
+    given = np.asarray(pairs).reshape(-1, 2)
+    if (given[1:, 0] > given[:-1, 0]).all():
+        return np.ascontiguousarray(given, np.int32)
+    keys = _sorted_keys(given)
+    is_first = np.append(True, keys[1:] != keys[:-1])
+    halves = (keys if is_first.all() else keys[is_first]).view("<i4")
+    return np.column_stack([halves[1::2], halves[::2]])
+
+
+def _sorted_keys(pairs: NDArray[Any]) -> NDArray[np.int64]:
+    """Read each pair as one number, with its first object in the high half."""
+    halves = np.empty((len(pairs), 2), "<i4")
+    halves[:, 1], halves[:, 0] = pairs.T
+    keys = halves.view("<i8").ravel()
+    keys.sort()
+    return keys
+
+
+def pack(masks: Mask) -> Bitsets:
+    """Turn rows of booleans into bitsets."""
+    packed = np.zeros((len(masks), -(-masks.shape[1] // 64) * 8), np.uint8)
+    packed[:, : -(-masks.shape[1] // 8)] = np.packbits(masks, axis=1, bitorder="little")
+    return packed.view(np.uint64)
+
+
+def unpack(bitsets: Bitsets, size: int) -> Mask:
+    return np.unpackbits(bitsets.view(np.uint8), axis=-1, count=size, bitorder="little").view(np.bool_)

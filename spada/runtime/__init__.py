@@ -1,0 +1,1 @@
+"""How work is run: compiled, on threads or a cluster, within memory, and only once."""

@@ -1,0 +1,133 @@
+"""What an attribute or a level of a hierarchy is made from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import TypeVar
+
+from spada.study.files import File
+from spada.study.spatial import SpatialTest
+from spada.study.words import Word
+
+T = TypeVar("T")
+
+
+class Constant(float):
+    """A number in an expression, with the word that spelt it."""
+
+    word: Word
+
+
+@dataclass(frozen=True)
+class Container:
+    """The object of a layer that holds most of each object. It is named by its `column`, or else by its id."""
+
+    type: Word
+    column: Word | None
+
+    def __str__(self) -> str:
+        return f"in {self.type}"
+
+
+@dataclass(frozen=True)
+class Alternatives:
+    """Two levels: the first of these columns that an object has a value in, and then that value."""
+
+    columns: tuple[Word, ...]
+
+    def __str__(self) -> str:
+        return " or ".join(self.columns)
+
+
+Step = Word | Container | Alternatives
+
+
+def step_columns(steps: Iterable[Step]) -> list[Word]:
+    return [c for s in steps for c in ([s] if isinstance(s, Word) else getattr(s, "columns", ()))]
+
+
+@dataclass(frozen=True)
+class Operation:
+    operator: str
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Measurement:
+    """A number from the map: "area", "length", "distance", "share", "count", "sum" or "mean".
+
+    `unit` is in metres or square metres. The objects of `target` that pass the `tests` are counted, or their
+    `operand` is added up.
+    """
+
+    function: Word
+    text: str
+    unit: float = 1.0
+    target: Word | None = None
+    tests: tuple[SpatialTest, ...] = ()
+    operand: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Trend(Measurement):
+    """The slope of a series: some `columns`, or a range of them; or `operand` by `time`.
+
+    Dated values are rows of the `file`, whose `key` holds ids, or else are added up over the `target`'s objects.
+    """
+
+    columns: tuple[Word, ...] = ()
+    is_range: bool = False
+    time: Word | None = None
+    file: File | None = None
+    key: Word | None = None
+    is_relative: bool = False
+
+
+@dataclass(frozen=True)
+class Items(Measurement):
+    """Every category that the `steps` give the rows about an object: the `target`'s related objects, or those of a
+    `file` whose `key` holds ids. With a `time`, they are events.
+    """
+
+    steps: tuple[Step, ...] = ()
+    time: Word | None = None
+    file: File | None = None
+    key: Word | None = None
+
+
+Expression = Word | float | Operation | Measurement
+
+
+def terms_of(expression: Expression | None, kind: type[T]) -> tuple[T, ...]:
+    """Return the columns (Word), the Constants or the Measurements of an expression, but none inside those."""
+    if isinstance(expression, Operation):
+        return terms_of(expression.left, kind) + terms_of(expression.right, kind)
+    return (expression,) if isinstance(expression, kind) else ()
+
+
+def columns_of(expression: Expression | None) -> tuple[Word, ...]:
+    return terms_of(expression, Word)
+
+
+def layers_in(parts: Iterable[Expression | Step | None]) -> set[str]:
+    """Return the other layers that some expressions measure against, or that some steps look into."""
+    layers = set()
+    for part in parts:
+        if isinstance(part, Container):
+            layers.add(str(part.type))
+        for measurement in () if isinstance(part, Container | Alternatives) else terms_of(part, Measurement):
+            layers |= {str(measurement.target), *layers_in([measurement.operand])} if measurement.target else set()
+    return layers
+
+
+def expression_text(expression: Expression, above: int = 0) -> str:
+    """Return the expression, in brackets if it binds less tightly than `above`."""
+    if isinstance(expression, Measurement):
+        return expression.text
+    if not isinstance(expression, Operation):
+        return str(expression) if isinstance(expression, Word) else f"{expression:.15g}"
+    own = 1 if expression.operator in "+-" else 2
+    text = f"{expression_text(expression.left, own)} {expression.operator} {expression_text(expression.right, own + 1)}"
+    return f"({text})" if own < above else text
