@@ -6,13 +6,15 @@ those with a poor neighbour whose postcode is even have more poor neighbours.
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
 
 from spada.arrays import Bitsets, Codes, Floats, Indices, pack
+from spada.patterns.language import Language
 from spada.patterns.rows import Rows, distinct_rows, groups
-from spada.patterns.skeletons import Skeleton
+from spada.patterns.skeletons import Edge, Skeleton
 from spada.rules.measures import chi_squared
 from spada.rules.sets import Cells, Sets, tally
 from spada.runtime.kernels import kernel
@@ -32,17 +34,20 @@ def remaining_share(sets: Sets, comparisons: Indices, reaches: Rows) -> Floats:
     language, shares = sets.language, np.ones(len(comparisons))
     reaches, which = distinct_rows(reaches)
 
+    paths = [list(_steps_back(language, reach)) for reach in reaches]
+    rows, numbers = distinct_rows(np.vstack([reaches[:0, 2:], *(row for path in paths for row, _ in path)]))
+    members, firsts = sets.members(rows), np.cumsum([0, *map(len, paths)])
+
     @lru_cache(1)
     def strata(reach: int) -> Bitsets:
-        variable, left_out, code = reaches[reach, :3].tolist()
-        types, edges = language.skeletons[code]
-        kept = Skeleton(types, tuple(edge for n, edge in enumerate(edges) if n != left_out))
-        walks = np.ones(len(language.vocabulary.types[types[variable]]))
-        while variable:
-            walks *= sets.members(language.reroot(reaches[reach, None, 2:], np.array([variable]), lambda _: kept))
-            edge = next(edge for edge in kept.edges if edge.later == variable)
-            variable, pairs = edge.earlier, language.facts.relations[edge.relation].pairs
-            walks = _walked_back(pairs, int(edge.reversed), walks, len(language.vocabulary.types[types[variable]]))
+        types = language.skeletons[reaches[reach, 2]].types
+        walks = np.ones(len(language.vocabulary.types[types[reaches[reach, 0]]]))
+        for number, (_, edge) in zip(numbers[firsts[reach] :], paths[reach], strict=False):
+            pairs, size = (
+                language.facts.relations[edge.relation].pairs,
+                len(language.vocabulary.types[types[edge.earlier]]),
+            )
+            walks = _walked_back(pairs, int(edge.reversed), walks * members(number), size)
         return _classes(walks)
 
     for batch in sets.batches(comparisons):
@@ -54,6 +59,17 @@ def remaining_share(sets: Sets, comparisons: Indices, reaches: Rows) -> Floats:
             variance = (a * (n - a) * c * (n - c) / np.maximum(n, 1) ** 3).sum(axis=1)
             shares[positions] = excess**2 / np.maximum(variance * chi_squared(Cells(*cells.sum(axis=1).T)), 1e-12)
     return np.where(shares < _LEAST_SHARE, 1e-12, np.minimum(shares, 1))
+
+
+def _steps_back(language: Language, reach: Rows) -> Iterator[tuple[Rows, Edge]]:
+    """Yield, for each variable on the way back to the key, what it can stand for and the edge that leads on."""
+    variable, left_out, code = reach[:3].tolist()
+    types, edges = language.skeletons[code]
+    kept = Skeleton(types, tuple(edge for n, edge in enumerate(edges) if n != left_out))
+    while variable:
+        edge = next(edge for edge in kept.edges if edge.later == variable)
+        yield language.reroot(reach[None, 2:], np.array([variable]), lambda _: kept), edge
+        variable = edge.earlier
 
 
 @kernel

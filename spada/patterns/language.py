@@ -114,9 +114,14 @@ class Engine(Protocol):
         """Return the objects that each pattern matches. Its key may be of any type."""
 
 
+def batches_of(rows: Rows) -> list[Indices]:
+    """Return the positions of the rows that an engine can take together."""
+    return list(groups(2 * rows[:, 0] + (rows[:, 1] == REFERENCE)))
+
+
 def covers(engine: Engine, rows: Rows) -> Bitsets:
     """Return the covers of patterns that have one type of key, but any skeletons."""
-    parts = list(groups(2 * rows[:, 0] + (rows[:, 1] == REFERENCE)))
+    parts = batches_of(rows)
     return np.concatenate([engine.cover(rows[part]) for part in parts])[np.argsort(np.concatenate(parts))]
 
 

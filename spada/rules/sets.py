@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.arrays import Bitsets, Indices, unpack
-from spada.patterns.language import Engine, Language, covers
+from spada.arrays import Bitsets, Indices, Mask, unpack
+from spada.patterns.language import Engine, Language, batches_of, covers
 from spada.patterns.rows import Rows, RowTable, groups
 from spada.patterns.vocabulary import REFERENCE
 from spada.runtime.kernels import kernel, popcount
@@ -92,9 +93,13 @@ class Sets:
         concepts[concepts == REFERENCE] = vocabulary.bare[vocabulary.key_type]
         return self.language.canonical(rows)
 
-    def members(self, row: Rows) -> NDArray[np.bool_]:
-        """Say which objects are in the set that one row describes."""
-        return unpack(self._engine.cover(row)[0], len(self.language.key_type(row)))
+    def members(self, rows: Rows) -> Callable[[int], Mask]:
+        """Return a function that says which objects are in the set of row n. An engine finds 64 as fast as one."""
+        parts = [group[n : n + 64] for group in batches_of(rows) for n in range(0, len(group), 64)]
+        places = {row: (n, place) for n, part in enumerate(parts) for place, row in enumerate(part.tolist())}
+        room = self.language.memory.spare_bytes // (32 * int(self.language.vocabulary.offsets[-1]))
+        found = lru_cache(max(room, 1))(lambda n: self._engine.cover(rows[parts[n]]))
+        return lambda n: unpack(found(places[n][0])[places[n][1]], len(self.language.key_type(rows[n, None])))
 
     def batches(self, comparisons: Indices) -> Iterator[Batch]:
         """Yield the comparisons, as many at a time as have their sets fit in memory."""
