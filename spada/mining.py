@@ -33,7 +33,7 @@ from spada.rules.sets import Sets
 from spada.rules.splitting import strong_rules
 from spada.rules.tables import Tables, tables_of
 from spada.rules.thresholds import choose_levels
-from spada.runtime.means import Means
+from spada.runtime.context import Runtime
 from spada.study.files import COMPARISONS
 from spada.study.task import Bound, Negative, Task
 
@@ -41,11 +41,17 @@ from spada.study.task import Bound, Negative, Task
 class Mining:
     """Holds the facts, the language and the engine, which change together when a partial relation is completed."""
 
-    def __init__(self, prepared: Prepared, means: Means, say: Callable[[str], None], prolog: Session | None) -> None:
+    def __init__(
+        self, prepared: Prepared, runtime: Runtime, say: Callable[[str], None], prolog: Session | None
+    ) -> None:
         """Given a `prolog`, it is that which counts the candidates."""
         assert prepared.study.task is not None
         self.prepared, self.task, self._say, self._prolog = prepared, prepared.study.task, say, prolog
-        self._threads, self._cluster, self._positions = means.threads, means.cluster, prepared.extraction.maps.positions
+        self._threads, self._cluster, self._positions = (
+            runtime.threads,
+            runtime.cluster,
+            prepared.extraction.maps.positions,
+        )
         self._start_afresh()
 
     def _start_afresh(self) -> None:

@@ -8,7 +8,6 @@ import time
 import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +25,7 @@ from spada.results.contents import Contents
 from spada.rules.thresholds import level_line
 from spada.runtime.cache import Cache
 from spada.runtime.cluster import connected
-from spada.runtime.means import Means
+from spada.runtime.context import Runtime
 from spada.runtime.threads import Threads
 from spada.sources.database import Databases
 from spada.study import model
@@ -89,7 +88,7 @@ def mine(
         result = run_study(
             checked, faults, session, Settings(engine, jobs, trust, all_facts, progress, cache, scheduler)
         )
-    _ = result.run  # The inputs are hashed before they can change.
+    _ = result.run  # The DataFrames are hashed before the caller can change them.
     if out is not None:
         result.save(out, report=report)
     return result
@@ -98,10 +97,10 @@ def mine(
 def run_study(study: model.Study, faults: Faults, session: Session, settings: Settings) -> Result:
     started, say = time.perf_counter(), settings.progress or (lambda line: None)
     with Threads(settings.jobs) as threads, Databases() as databases, connected(settings.scheduler) as cluster:
-        means = Means(threads, Cache.usual() if settings.cache else Cache(), cluster)
+        runtime = Runtime(threads, Cache.usual() if settings.cache else Cache(), cluster)
         study = replace(study, databases=databases)
-        prepared = prepare_study(study, faults, session, means, trust=settings.trust, all_facts=settings.all_facts)
-        facts, task = prepared.facts, study.task
+        prepared = prepare_study(study, faults, session, runtime, trust=settings.trust, all_facts=settings.all_facts)
+        facts, task, hashes = prepared.facts, study.task, input_hashes(prepared)
         if task is None:
             hint = f"Add a line such as: mine rules about {next(iter(facts.types))}"
             raise SpadaError("the study does not say what to mine", Place(str(study.path), 1), hint)
@@ -119,7 +118,7 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
             from spada.histories import with_sequences  # Other runs need not load its kernels.
 
             prepared, sequence_rules = with_sequences(prepared)
-        mining = Mining(prepared, means, say, session if settings.engine == "prolog" else None)
+        mining = Mining(prepared, runtime, say, session if settings.engine == "prolog" else None)
         references = len(mining.language.vocabulary.reference.objects)
         say(f"{counted(prepared.facts.size, 'fact')}, {counted(references, 'reference object')}")
         recount = (
@@ -136,7 +135,7 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         recipes = sql_recipes(run.prepared.extraction.maps, run.prepared.facts, run.prepared.extraction.estimates)
     how = {
         "engine": settings.engine,
-        "cache_entries_used": means.cache.hits,
+        "cache_entries_used": runtime.cache.hits,
         "cluster_threads": cluster and cluster.jobs,
         "trusted": settings.trust,
         "swi_prolog": session.version(),
@@ -151,4 +150,4 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         with Threads(settings.jobs) as writers:
             write_run(folder, run, index, writers)
 
-    return Result(Contents.of_run(run, index, run_record(run, index, how)), write, partial(input_hashes, run.prepared))
+    return Result(Contents.of_run(run, index, run_record(run, index, how)), write, hashes)

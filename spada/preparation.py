@@ -15,7 +15,7 @@ from spada.audit import Entry
 from spada.background.answers import add_background, refuse_built_in_names
 from spada.background.files import Background, RuleFile
 from spada.background.session import Session
-from spada.errors import Fault, Faults, SpadaError, counted, nearest
+from spada.errors import Fault, Faults, SpadaError, counted, nearest, writing
 from spada.facts import review
 from spada.facts.extract import Extraction, extract
 from spada.facts.model import Facts, Reference
@@ -23,7 +23,7 @@ from spada.facts.progressive import brought_up_to_date, completed, refined
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
 from spada.runtime.cache import Cache
-from spada.runtime.means import Means
+from spada.runtime.context import Runtime
 from spada.runtime.memory import Memory
 from spada.runtime.threads import Threads
 from spada.sources.database import Databases
@@ -65,13 +65,13 @@ class Prepared:
 
 def prepare(path: Path, session: Session, *, trust: bool, all_facts: bool = True) -> Prepared:
     faults = Faults()
-    with Threads() as threads, Databases() as databases:
+    with writing("the temporary files"), Threads() as threads, Databases() as databases:
         study = replace(read_study(path, faults), databases=databases)
-        return prepare_study(study, faults, session, Means(threads, Cache.usual()), trust=trust, all_facts=all_facts)
+        return prepare_study(study, faults, session, Runtime(threads, Cache.usual()), trust=trust, all_facts=all_facts)
 
 
 def prepare_study(
-    study: Study, faults: Faults, session: Session, means: Means, *, trust: bool, all_facts: bool
+    study: Study, faults: Faults, session: Session, runtime: Runtime, *, trust: bool, all_facts: bool
 ) -> Prepared:
     """Read everything that the study names, or raise a SpadaError that lists every fault found, and those given.
 
@@ -82,8 +82,8 @@ def prepare_study(
         if name not in named:
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
-    extraction = extract(study, faults, means, memory)
-    background = Background(study, session, faults, means.cache, trust=trust, jobs=means.threads.jobs)
+    extraction = extract(study, faults, runtime, memory)
+    background = Background(study, session, faults, runtime.cache, trust=trust, jobs=runtime.threads.jobs)
     refuse_built_in_names(study, background)
     facts, estimates = extraction.facts, extraction.estimates
     # A relation of the rule files must be checked against all of its parent.

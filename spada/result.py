@@ -41,7 +41,7 @@ class RuleSet:
 
     @property
     def _noun(self) -> str:
-        return "subgroup" if self._contents.noun == "subgroup" else "rule"
+        return self._contents.row_noun
 
     @cached_property
     def _rules(self) -> pd.DataFrame:
@@ -75,7 +75,7 @@ class RuleSet:
         if isinstance(where, str):
             try:
                 where = rules.eval(where, level=1)  # An @name is the caller's variable.
-            except (NameError, SyntaxError, TypeError) as error:
+            except (AttributeError, NameError, SyntaxError, TypeError, ValueError) as error:
                 raise SpadaError(
                     f"cannot use the query: {error}", hint=f"The columns are {', '.join(rules)}."
                 ) from None
@@ -182,7 +182,7 @@ class Result(RuleSet):
     @property
     def subgroups(self) -> pd.DataFrame:
         """The best subgroups, with the columns of subgroups.csv. `findings` has the distinct ones beyond them too."""
-        if "target" not in self._contents.record:
+        if not self._contents.has_subgroups:
             raise SpadaError("this run sought no subgroups", hint="Write 'mine subgroups' in the study.")
         return self.rules[: self._contents.record["target"]["top"]]
 

@@ -222,5 +222,5 @@ def test_the_sandbox_checks_every_run(runs):
 
 
 def test_without_a_cache_nothing_is_hashed(runs, monkeypatch):
-    monkeypatch.setattr("spada.background.recall.digest", None)
+    monkeypatch.setattr("spada.background.cached.digest", None)
     assert not isinstance(runs.once("off", STUDY, RULES), str)

@@ -10,7 +10,7 @@ import shapely
 from conftest import run
 
 from benchmarks import maps
-from spada.geometry import broad, measures, recall
+from spada.geometry import broad, cached, measures
 from spada.geometry.relations import Pairing
 from spada.runtime import cache
 from spada.runtime.cache import Cache
@@ -61,7 +61,7 @@ def forbid_geometry(monkeypatch):
         (Pairing, ["candidates", "passing", "nearest"]),
         (broad.BroadPairing, ["__init__"]),
         (broad.Regions, ["around"]),
-        (recall, ["repair"]),
+        (cached, ["repair"]),
         (shapely, ["union_all", "area", "intersection"]),
         (measures.topology, ["holds"]),
     ):
@@ -110,7 +110,7 @@ def test_stale_entry_is_not_used(folder, kept, change):
 
 
 def test_only_pairs_that_no_run_has_tested_are_tested(tmp_path):
-    chance, memory, tested = np.random.default_rng(0), recall.Recall(Cache(tmp_path)), []
+    chance, memory, tested = np.random.default_rng(0), cached.CachedGeometry(Cache(tmp_path)), []
     pairs = np.argwhere(np.ones((12, 12))).astype(np.int32)
 
     def test(some):

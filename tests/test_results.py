@@ -1,6 +1,7 @@
 """Results in Python, from folders, and as files for GIS."""
 
 import csv
+import hashlib
 import json
 import shutil
 import sys
@@ -11,6 +12,7 @@ import nbformat
 import pandas as pd
 import pyogrio
 import pytest
+import shapely
 from conftest import ROOT, quiet, run
 from matplotlib.figure import Figure
 from worlds import random_world, write_world
@@ -97,7 +99,8 @@ def test_verbs_compose(sacramento):
 
 def test_subset_is_not_misled_by_sorted_frames_and_includes_finer_concepts(sacramento):
     result, least = spada.load(sacramento), 3
-    result.rules.sort_values("lift", inplace=True, ignore_index=True)
+    edited = result.rules
+    edited["lift"] = edited.lift.to_numpy()[::-1]
     expected = list(pd.read_csv(sacramento / "rules.csv").query("lift > 3").id)
     assert list(result.subset(result.rules.sort_values("lift").lift > 3).rules.id) == expected
     assert list(result.subset("lift > 2").subset(result.rules.lift > least).rules.id) == expected
@@ -202,3 +205,23 @@ def test_example_notebook_runs(tmp_path, monkeypatch):
     shown = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
     assert any("If a tract has" in data.get("text/html", "") for data in shown)
     assert any("image/png" in data for data in shown)
+
+
+def test_report_does_not_write_through_a_link_in_the_folder(sacramento, tmp_path):
+    shutil.copytree(sacramento, folder := tmp_path / "theirs")
+    (own := tmp_path / "thesis.txt").write_text("years of work")
+    (folder / "report.html").unlink()
+    (folder / "report.html").symlink_to(own)
+    spada.load(folder).write_report(folder)
+    assert own.read_text() == "years of work" and "<html" in (folder / "report.html").read_text()
+
+
+def test_run_records_the_files_as_they_were_read_whatever_the_case_of_their_names(folder):
+    folder.layer("zones.shp", shapely.box(range(4), 0, range(1, 5), 1), kind=list("aabb"))
+    for path in folder.path.glob("zones.*"):
+        path.rename(path.with_name(path.name.upper()))
+    text = 'layer zone from "ZONES.SHP"\nattribute kind(zone) = kind\nmine patterns about zone\nlevel 1 support 50%\n'
+    study = folder.write("study.spada", text)
+    inputs = spada.mine(study, progress=lambda line: study.write_text("# edited")).run["inputs"]
+    assert inputs["study.spada"] == hashlib.sha256(text.encode()).hexdigest()
+    assert {"ZONES.SHP", "ZONES.DBF", "ZONES.PRJ"} < inputs.keys()

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spada.arrays import Codes, Floats, is_mutual
+from spada.background.answering import Answering
+from spada.background.cached import CachedAnswers
 from spada.background.files import Background, term_of
-from spada.background.proving import Proving
-from spada.background.recall import Recall
 from spada.errors import SpadaError, nearest
 from spada.facts import attributes
 from spada.facts.extract import Extraction
@@ -53,8 +53,8 @@ class _Answers:
         self.study, self.extraction, self.background = study, extraction, background
         self.types = extraction.facts.types
         self.faults = background.faults
-        self._proving = Proving(background, extraction.facts)
-        self._recall = Recall(self._proving, study.limits)
+        self._answering = Answering(background, extraction.facts)
+        self._cached = CachedAnswers(self._answering, study.limits)
         self._arrange: Callable[[list[Term]], Hierarchy] = lambda terms: Hierarchy(
             tuple(sorted(terms)), (-1,) * len(terms)
         )
@@ -64,18 +64,18 @@ class _Answers:
         if study.backgrounds:
             self._compile()
         # Rules that ran on incomplete facts would only bury the real faults.
-        if self.faults.errors or (study.backgrounds and not self._recall.ask("start")):
+        if self.faults.errors or (study.backgrounds and not self._cached.ask("start")):
             return self.extraction.facts
         if self.background.defined.keys() & {("is_a", 2), ("kind_of", 2)}:
             from spada.background.taxonomy import Taxonomy  # networkx is slow to import.
 
-            taxonomy = Taxonomy(study, self.background, self._recall.ask("taxonomy"))
+            taxonomy = Taxonomy(study, self.background, self._cached.ask("taxonomy"))
             self.types, self._arrange = taxonomy.types(self.types), taxonomy.values
         for statement in study.types:
             if statement.name not in self.types:
                 hint = f"Name its objects in a rule file, as in: is_a(first, {statement.name})."
                 raise SpadaError(f"the type '{statement.name}' has no objects", statement.name.place, hint)
-        self._proving.types = self.types
+        self._answering.types = self.types
         found_attributes, found_relations, reference = [], [], None
         for attribute in study.attributes:
             with self.faults.gathering():
@@ -111,7 +111,7 @@ class _Answers:
                     message = f"{name}/2 belongs to the attribute '{attribute.name}', so a rule cannot add to it"
                     self.faults.error(message, place, "Choose another name.")
         self._check_definitions()
-        self._proving.declare()
+        self._answering.declare()
         unavailable = [*study.predicates, *map(model.number_predicate, study.predicates)] if self.faults.errors else []
         numeric = [a.name for a in self.extraction.pending if a.binning and a.expression in (None, a.name)]
         trust = "trusted" if background.trust else "sandboxed"
@@ -142,7 +142,7 @@ class _Answers:
 
     def _ask(self, kind: object, name: Word, type: str) -> tuple[Codes, NDArray[Any], list[Term]]:
         """Return the objects and answers of a predicate, sorted, and the values that categories stand for."""
-        values, arrays = self._recall.answers(kind, str(name), str(type))
+        values, arrays = self._cached.answers(kind, str(name), str(type))
         if values is None:
             self.faults.stop_on_errors()
         objects = np.repeat(np.arange(len(arrays["counts"]), dtype=np.int32), arrays["counts"])

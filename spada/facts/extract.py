@@ -16,8 +16,8 @@ from spada.facts.measurements import categories_of, numbers_of
 from spada.facts.model import Attribute, Facts, ObjectType, Relation
 from spada.facts.progressive import Estimates
 from spada.facts.relations import Estimate
-from spada.geometry.recall import Recall
-from spada.runtime.means import Means
+from spada.geometry.cached import CachedGeometry
+from spada.runtime.context import Runtime
 from spada.runtime.memory import Memory
 from spada.sources.columns import find_columns
 from spada.sources.layers import Layer, read_layer
@@ -46,14 +46,14 @@ class Extraction:
         return self.maps.layers
 
 
-def extract(study: Study, faults: Faults, means: Means, memory: Memory) -> Extraction:
+def extract(study: Study, faults: Faults, runtime: Runtime, memory: Memory) -> Extraction:
     """Return what can be extracted. Statements that fail are noted in `faults` and left out."""
     layers = {}
     for type in study.types:
         if type.files:
             # A layer without its tables is left out, or every column of theirs would be a fault too.
             with faults.gathering():
-                layers[str(type.name)] = read_layer(study, type, Recall(means.cache))
+                layers[str(type.name)] = read_layer(study, type, CachedGeometry(runtime.cache))
             memory.check(f"reading {type.origin}")
     columns = [column for layer in layers.values() for column in layer.columns]
     for name in (name for statement in study.missing for name in statement.columns if not faults.errors):
@@ -62,7 +62,7 @@ def extract(study: Study, faults: Faults, means: Means, memory: Memory) -> Extra
             faults.error(
                 f"no layer has a column '{name}'", name.place, nearest(name, [c.name for c in columns], "columns")
             )
-    maps = Maps(study, layers, means)
+    maps = Maps(study, layers, runtime)
     audit: list[Entry] = []
     types = _object_types(maps, faults, audit)
     extracted, pending = [], []

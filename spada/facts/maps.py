@@ -14,10 +14,10 @@ from spada.errors import SpadaError, counted, some
 from spada.geometry import earth, shapes
 from spada.geometry.boxes import TooManyPairs
 from spada.geometry.broad import BroadPairing, Regions
-from spada.geometry.recall import Recall
+from spada.geometry.cached import CachedGeometry
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
-from spada.runtime.means import Means
+from spada.runtime.context import Runtime
 from spada.sources.files import read_file
 from spada.sources.join import match_rows
 from spada.sources.layers import Layer
@@ -27,9 +27,9 @@ from spada.study.words import Word
 
 
 class Maps:
-    def __init__(self, study: Study, layers: dict[str, Layer], means: Means) -> None:
-        self.study, self.layers, self.recall = study, layers, Recall(means.cache)
-        self._threads, self._cluster = means.threads, means.cluster
+    def __init__(self, study: Study, layers: dict[str, Layer], runtime: Runtime) -> None:
+        self.study, self.layers, self.cached = study, layers, CachedGeometry(runtime.cache)
+        self._threads, self._cluster = runtime.threads, runtime.cluster
         self._sheets: dict[str, Sheet] = {}
         self._regions: dict[str, Regions] = {}
         self._pairings: dict[tuple[str, str], Pairing] = {}
@@ -81,7 +81,7 @@ class Maps:
         if given.is_geographic and shapes.looks_projected(given.geometries):
             problem = f"the coordinates of '{name}' cannot be the longitudes and latitudes of {given.placed_crs.name}"
             raise _crs_error(name, problem, given)
-        return Sheet(records.valid_geometries(self.recall), records.crs, self._threads)
+        return Sheet(records.valid_geometries(self.cached), records.crs, self._threads)
 
     def pairing(self, source: str, target: str) -> Pairing:
         if (source, target) not in self._pairings:
@@ -92,7 +92,7 @@ class Maps:
         return self._pairings[source, target]
 
     def basis(self, *types: str, is_broad: bool = False) -> tuple[object, ...]:
-        """Return all that geometry on some layers depends on. They are audited here, recalled or not."""
+        """Return all that geometry on some layers depends on. They are audited here, cached or not."""
         parts: list[object] = [self.study.tolerance, self.study.limits.pairs, len(set(types))]
         for type in types:
             self.sheet(type)
@@ -106,7 +106,7 @@ class Maps:
     def measured(self, measure: Callable[[Any], NDArray[Any]], *types: str) -> NDArray[Any]:
         """Return a measure of one layer's sheet, or of the pairing of two."""
         subject = self.sheet(*types) if len(types) == 1 else self.pairing(*types)
-        return self.recall.array(lambda: measure(subject), measure.__name__, *self.basis(*types))
+        return self.cached.array(lambda: measure(subject), measure.__name__, *self.basis(*types))
 
     def _boundary(self, type: str) -> BoundaryStatement:
         crisp = BoundaryStatement(self.layers[type].statement.name)

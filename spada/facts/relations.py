@@ -61,8 +61,8 @@ class Estimate:
             return pairing.candidates(others) if others else maps.broad_pairing(*types).candidates
 
         return (
-            lambda pairs: maps.recall.passing(test, pairs, "passing", *depends),
-            lambda: maps.recall.array(candidates, "candidates", *depends),
+            lambda pairs: maps.cached.passing(test, pairs, "passing", *depends),
+            lambda: maps.cached.array(candidates, "candidates", *depends),
         )
 
     def _in_database(

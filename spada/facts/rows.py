@@ -36,6 +36,6 @@ def related_rows(maps: Maps, type: str, term: Measurement) -> tuple[Rows, Rows]:
     assert term.target is not None
     with maps.working_on(term.function):
         pairing, tests = maps.pairing(type, term.target), term.tests
-        pairs = maps.recall.array(lambda: pairing.pairs(tests), "pairs", tests, *maps.basis(type, term.target))
+        pairs = maps.cached.array(lambda: pairing.pairs(tests), "pairs", tests, *maps.basis(type, term.target))
     objects, others = pairs[np.lexsort(pairs.T[::-1])].T
     return objects, others

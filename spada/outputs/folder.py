@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from spada.outputs.csv import csv_rows
 from spada.outputs.prolog import write_study
-from spada.outputs.run import Run, csv_rows
+from spada.outputs.run import Run
 from spada.outputs.store import write_store
 from spada.runtime.threads import Threads
 

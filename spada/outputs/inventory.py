@@ -1,4 +1,4 @@
-"""What a study loaded: for run.json, and as `spada check` prints it."""
+"""What a study loaded, as `spada check` prints it."""
 
 from __future__ import annotations
 
@@ -11,38 +11,17 @@ import numpy as np
 
 from spada.audit import HEADINGS
 from spada.errors import counted, some
-from spada.facts.model import Attribute, Relation
+from spada.outputs.record import facts_record
 from spada.preparation import Prepared
 
 _MOST_VALUES = 12
-
-
-def contents(prepared: Prepared) -> dict[str, Any]:
-    facts = prepared.facts
-    return {
-        "types": [{"name": name, "objects": len(type)} for name, type in facts.types.items()],
-        "attributes": [_attribute(a, len(facts.types[a.type])) for a in facts.attributes],
-        "relations": [_relation(prepared, relation) for relation in facts.relations],
-        "broad_boundaries": [
-            {
-                "source": source,
-                "target": target,
-                "near_pairs": len(pairing.candidates),
-                "intersection_tests": pairing.tests,
-            }
-            for (source, target), pairing in prepared.extraction.maps.broad_pairings.items()
-        ],
-        "audit": [entry.as_json() for entry in prepared.audit],
-        "notes": prepared.notes,
-        "warnings": [warning.message for warning in prepared.warnings],
-    }
 
 
 def inventory(prepared: Prepared, width: int) -> str:
     facts, study = prepared.facts, prepared.study
     sections = {
         "Types": list(_type_lines(prepared)),
-        "Attributes": list(value_lines(contents(prepared)["attributes"], width - 2)),
+        "Attributes": list(value_lines(facts_record(prepared)["attributes"], width - 2)),
         "Relations": list(_relation_lines(prepared)),
         "Rule files": [study.name_of(file.path) for file in prepared.rule_files],
         **{
@@ -107,29 +86,3 @@ def _relation_lines(prepared: Prepared, parent: int = -1) -> Iterator[str]:
                 line += f"; none for {alone:,} of type {relation.source}" if alone else ""
             yield line
             yield from (f"  {below}" for below in _relation_lines(prepared, number))
-
-
-def _relation(prepared: Prepared, relation: Relation) -> dict[str, Any]:
-    estimate = prepared.extraction.estimates.get(relation.key)
-    return {
-        **dict(zip(("name", "source", "target"), relation.key, strict=True)),
-        "under": prepared.facts.relations[relation.parent].name if relation.parent >= 0 else None,
-        **(estimate.figures() if estimate and estimate.statement.tests else {}),
-        "pairs": len(relation.pairs),
-        "complete": relation.is_complete,
-        "symmetric": relation.symmetric,
-    }
-
-
-def _attribute(attribute: Attribute, objects: int) -> dict[str, Any]:
-    sizes = np.bincount(attribute.pairs[:, 1], minlength=len(attribute.values.nodes)).tolist()
-    return {
-        "name": attribute.name,
-        "type": attribute.type,
-        "breaks": None if attribute.numbers is None else list(attribute.breaks),
-        "values": [
-            {"value": value.label, "interval": attribute.intervals.get(value), "objects": size}
-            for value, size in zip(attribute.values.nodes, sizes, strict=True)
-        ],
-        "missing": objects - len(attribute.known),
-    }

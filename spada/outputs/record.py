@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -12,21 +13,22 @@ import numpy as np
 import pyarrow as pa
 
 import spada
+from spada.facts.model import Attribute, Relation
 from spada.findings.verdicts import HEADINGS, Reason
-from spada.outputs.inventory import contents
 from spada.outputs.placement import STAMP
 from spada.outputs.run import Run
 from spada.preparation import Prepared
 from spada.sources.frames import frame_digest
 
 
-def input_hashes(prepared: Prepared) -> dict[str, str]:
+def input_hashes(prepared: Prepared) -> Callable[[], dict[str, str]]:
+    """Hash the files now, since they may be edited during the search. DataFrames wait until the hashes are wanted."""
     study, layers = prepared.study, prepared.extraction.layers.values()
     files = [*(file for layer in layers for file in layer.records.paths), *(file.path for file in prepared.rule_files)]
     own = _sha256(study.path) if study.path.is_file() else hashlib.sha256(study.text.encode()).hexdigest()
     inputs = {study.path.name: own} | {study.name_of(file): _sha256(file) for file in files}
     inputs |= {f"postgis {file.path}": stored.digest for file, stored in study.databases.stored.items()}
-    return inputs | {name: frame_digest(frame) for name, frame in study.frames.items()}
+    return lambda: inputs | {name: frame_digest(frame) for name, frame in study.frames.items()}
 
 
 def run_record(run: Run, index: pa.Table, settings: dict[str, Any]) -> dict[str, Any]:
@@ -70,7 +72,7 @@ def run_record(run: Run, index: pa.Table, settings: dict[str, Any]) -> dict[str,
         **({} if run.sequence_rules is None else {"sequence_rules": len(run.sequence_rules)}),
         "reasons": dict((+reasons).most_common()),
         "judging_seconds": round(run.judging_seconds, 3),
-        **contents(prepared),
+        **facts_record(prepared),
     }
 
 
@@ -80,3 +82,50 @@ def _sha256(path: Path) -> str:
         while block := file.read(1 << 20):
             digest.update(block)
     return digest.hexdigest()
+
+
+def facts_record(prepared: Prepared) -> dict[str, Any]:
+    facts = prepared.facts
+    return {
+        "types": [{"name": name, "objects": len(type)} for name, type in facts.types.items()],
+        "attributes": [_attribute(a, len(facts.types[a.type])) for a in facts.attributes],
+        "relations": [_relation(prepared, relation) for relation in facts.relations],
+        "broad_boundaries": [
+            {
+                "source": source,
+                "target": target,
+                "near_pairs": len(pairing.candidates),
+                "intersection_tests": pairing.tests,
+            }
+            for (source, target), pairing in prepared.extraction.maps.broad_pairings.items()
+        ],
+        "audit": [entry.as_json() for entry in prepared.audit],
+        "notes": prepared.notes,
+        "warnings": [warning.message for warning in prepared.warnings],
+    }
+
+
+def _relation(prepared: Prepared, relation: Relation) -> dict[str, Any]:
+    estimate = prepared.extraction.estimates.get(relation.key)
+    return {
+        **dict(zip(("name", "source", "target"), relation.key, strict=True)),
+        "under": prepared.facts.relations[relation.parent].name if relation.parent >= 0 else None,
+        **(estimate.figures() if estimate and estimate.statement.tests else {}),
+        "pairs": len(relation.pairs),
+        "complete": relation.is_complete,
+        "symmetric": relation.symmetric,
+    }
+
+
+def _attribute(attribute: Attribute, objects: int) -> dict[str, Any]:
+    sizes = np.bincount(attribute.pairs[:, 1], minlength=len(attribute.values.nodes)).tolist()
+    return {
+        "name": attribute.name,
+        "type": attribute.type,
+        "breaks": None if attribute.numbers is None else list(attribute.breaks),
+        "values": [
+            {"value": value.label, "interval": attribute.intervals.get(value), "objects": size}
+            for value, size in zip(attribute.values.nodes, sizes, strict=True)
+        ],
+        "missing": objects - len(attribute.known),
+    }

@@ -17,7 +17,8 @@ from spada.facts.datalog import joined
 from spada.facts.terms import quote
 from spada.findings.gaps import DOUBTS
 from spada.findings.verdicts import Reason, subject_of
-from spada.outputs.run import Run, csv_rows
+from spada.outputs.csv import csv_rows
+from spada.outputs.run import Run
 from spada.patterns.rows import Rows
 from spada.patterns.search import Patterns
 from spada.rules.model import Rules

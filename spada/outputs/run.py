@@ -10,7 +10,6 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 
 from spada.arrays import Indices
 from spada.findings.verdicts import Verdicts
@@ -54,7 +53,7 @@ class Run(ABC):
         return np.zeros(0, np.int64)
 
     def pattern_table(self, part: Indices) -> pa.Table:
-        return pa.table({"level": part, "pattern": pa.array([], pa.string()), "count": part, "support": part / 1})
+        return no_patterns(part)
 
     def negative_table(self, part: Indices) -> pa.Table:
         return pa.table({})
@@ -79,9 +78,5 @@ class Run(ABC):
         """Write the CSV files, with their counterparts in data/."""
 
 
-def csv_rows(table: pa.Table, *, header: bool) -> pa.Buffer:
-    sink = pa.BufferOutputStream()
-    if header:
-        sink.write((",".join(table.column_names) + "\n").encode())
-    pa.csv.write_csv(table, sink, pa.csv.WriteOptions(include_header=False))
-    return sink.getvalue()
+def no_patterns(part: Indices) -> pa.Table:
+    return pa.table({"level": part, "pattern": pa.array([], pa.string()), "count": part, "support": part / 1})

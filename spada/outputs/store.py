@@ -78,7 +78,7 @@ def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
         attributes.append(
             Attribute(a["name"], a["type"], values, pairs, a["exclusive"], numbers, tuple(a["breaks"]), intervals)
         )
-    relations = tuple(
+    relations = tuple(  # A folder of format 1 may give only a relation's names and pairs.
         Relation(name, source, target, arrays[key], *(more or [source == target and is_mutual(arrays[key])]))
         for name, source, target, key, *more in outline["relations"]
     )

@@ -16,7 +16,8 @@ from spada.deviations.model import Subgroups, Target
 from spada.facts.attributes import unit_of
 from spada.facts.terms import Term, quote, to_prolog
 from spada.facts.trends import Series
-from spada.outputs.run import Run, csv_rows
+from spada.outputs.csv import csv_rows
+from spada.outputs.run import Run
 from spada.patterns.notation import Notation
 from spada.patterns.rows import Rows
 from spada.runtime.threads import Threads

@@ -18,7 +18,7 @@ from spada.errors import SpadaError, counted
 from spada.facts.model import Facts
 from spada.geometry.shapes import Shapes
 from spada.outputs.placement import require_record
-from spada.outputs.run import Run
+from spada.outputs.run import Run, no_patterns
 from spada.outputs.store import read_arrow, read_store
 from spada.results.goals import GoalReader, Logic
 from spada.study.task import MEASURES
@@ -92,7 +92,7 @@ class Contents:
         sequels = rows_of("sequence_rules.csv", record.get("sequence_rules", 0))
         if "target" in record:
             rules = index.select([name for name in index.column_names if name != "series"]).take
-            pattern_rows = pa.table({"pattern": pa.array([], pa.string())}).take
+            pattern_rows = no_patterns
         return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels)
 
     @property
@@ -100,9 +100,18 @@ class Contents:
         return sum(level["patterns"] for level in self.record["levels"])
 
     @property
+    def has_subgroups(self) -> bool:
+        return "target" in self.record
+
+    @property
+    def row_noun(self) -> str:
+        """What the rows of `rules` are."""
+        return "subgroup" if self.has_subgroups else "rule"
+
+    @property
     def noun(self) -> str:
         """What the rows are that the run leads with."""
-        return "subgroup" if "target" in self.record else "rule" if len(self.index) else "pattern"
+        return self.row_noun if self.has_subgroups or len(self.index) else "pattern"
 
     @cached_property
     def _reader(self) -> GoalReader:
@@ -118,7 +127,7 @@ class Contents:
     def rule_rows(self, ids: Any) -> list[dict[str, Any]]:
         """Return the rules with these ids, each with its columns of rules.csv and of the index."""
         positions = np.asarray(ids, np.int64) - 1
-        noun = "subgroup" if "target" in self.record else "rule"
+        noun = self.row_noun
         for position in positions[(positions < 0) | (positions >= len(self.index))]:
             raise SpadaError(
                 f"there is no {noun} {position + 1}", hint=f"The run has {counted(len(self.index), noun)}."

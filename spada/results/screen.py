@@ -43,7 +43,7 @@ def shown_rows(contents: Contents) -> list[dict[str, Any]]:
 
 def headline(contents: Contents) -> str:
     record = contents.record
-    if "target" in record:
+    if contents.has_subgroups:
         return _subgroup_headline(contents)
     if not record["shown"]:
         shown = f"{len(record['shown_patterns'])} of {counted(contents.pattern_count, 'pattern')}"

@@ -11,7 +11,7 @@ from spada.results.goals import Logic
 from spada.results.outcomes import STATUSES
 
 
-class Words(NamedTuple):
+class Wording(NamedTuple):
     """`goals` is the row's logic: a line or two, the second with what joins it to the first."""
 
     sentence: str
@@ -21,12 +21,12 @@ class Words(NamedTuple):
     logic: Logic
 
 
-def words(contents: Contents, row: dict[str, Any]) -> Words:
+def words(contents: Contents, row: dict[str, Any]) -> Wording:
     logic, references = contents.logic(row), contents.record["reference_objects"]
     if "quality" not in row:
         goals = [("", row.get("pattern") or row["antecedent"]), *([("=>", row["consequent"])] if "id" in row else [])]
         comparison = sentences.comparison(row) if "id" in row else ""
-        return Words(
+        return Wording(
             sentences.sentence(contents.facts, logic), sentences.figures(row, references), comparison, goals, logic
         )
     target = contents.record["target"]
@@ -42,7 +42,7 @@ def words(contents: Contents, row: dict[str, Any]) -> Words:
     figures = (
         f"{row['count']:,} of {references:,} ({row['support']:.0%}), {quality}, {sentences.chance(row['p_value'])}"
     )
-    return Words(
+    return Wording(
         sentence, figures, "", [("", row["description"]), *([("with", row["partner"])] if logic.partner else [])], logic
     )
 

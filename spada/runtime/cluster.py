@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -16,6 +17,7 @@ from spada.resources import fingerprint
 
 R = TypeVar("R")
 
+_LATE = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60  # How long a run waits on a cluster that has no worker.
 
@@ -92,7 +94,7 @@ class Cluster:
             while not future.done():
                 try:
                     future.exception(timeout=1)  # Unlike `result`, this cannot time out while a large one arrives.
-                except TimeoutError:
+                except _LATE:
                     self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
             return future.result()
 
@@ -105,7 +107,7 @@ class Cluster:
 
         try:
             yield
-        except TimeoutError:
+        except _LATE:
             raise SpadaError(f"the cluster has had no worker for {WORKER_SECONDS} s") from None
         except (KilledWorker, CancelledError, ClosedClientError, OSError, ImportError, RuntimeError) as error:
             hint = "The scheduler and the workers need this version of spada, and enough memory. See their logs."

@@ -32,12 +32,20 @@ def refuse_remote(name: str, place: Place) -> None:
         raise SpadaError("this is not a local file", place, _HINT)
 
 
+def files_of(path: Path) -> list[Path]:
+    """Return the files that hold a layer: those of a folder, or a shapefile with its companions."""
+    if path.is_dir():
+        return sorted(filter(Path.is_file, path.iterdir()))
+    companions = [".dbf", ".prj", ".cpg"] if path.suffix.lower() == ".shp" else []
+    found = (next(filter(Path.is_file, map(path.with_suffix, (own, own.upper()))), None) for own in companions)
+    return [path, *filter(None, found)]
+
+
 def check_file(path: Path, place: Place, megabytes: int, depth: int = 0) -> None:
     """Refuse a file that is too large, packed or not, or that would send GDAL to the network."""
     require_file(path, place)
     try:
-        beside = [path.with_suffix(".dbf")] if path.suffix.lower() == ".shp" else []
-        for each in filter(Path.is_file, [path, *beside, *(path.iterdir() if path.is_dir() else ())]):
+        for each in files_of(path):
             check_size(each, each.stat().st_size, megabytes, place)
         if path.is_dir():
             return

@@ -14,7 +14,7 @@ from pyproj.exceptions import CRSError
 
 from spada.errors import SpadaError, nearest, some
 from spada.sources import parquet, workbooks
-from spada.sources.access import check_file, refuse_remote
+from spada.sources.access import check_file, files_of, refuse_remote
 from spada.sources.columns import Column, plain_name
 from spada.sources.features import read_features
 from spada.sources.frames import read_frame
@@ -44,8 +44,7 @@ def read_file(study: Study, file: File, key: Word | None = None, ids: pa.Array |
         check_file(path, file.path.place, megabytes)
         names = tuple(filter(None, [key, *file.pivot]))
         records = _read_path(path, file, Expectation(names, key is not None, ids), megabytes)
-        beside = [path.with_suffix(suffix) for suffix in (".dbf", ".prj", ".cpg") if path.suffix == ".shp"]
-        records.paths = [each for each in (path, *beside) if each.is_file()]
+        records.paths = files_of(path)
     records.columns = [_as_declared(column, study, file) for column in records.columns]
     if file.crs is not None:
         try:

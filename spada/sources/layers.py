@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import shapely
 
 from spada.errors import SpadaError, counted, some
-from spada.geometry.recall import NO_RECALL, Recall
+from spada.geometry.cached import UNCACHED, CachedGeometry
 from spada.sources.columns import Column, take_all
 from spada.sources.database import ROW_KEY
 from spada.sources.files import read_file
@@ -53,7 +53,7 @@ class Layer:
         self.records.audit += other.audit
 
 
-def read_layer(study: Study, statement: TypeStatement, recall: Recall = NO_RECALL) -> Layer:
+def read_layer(study: Study, statement: TypeStatement, cached: CachedGeometry = UNCACHED) -> Layer:
     """`where` and `dissolve` come before the joins if they need only the layer's own columns, and else after."""
     joins = [each for each in study.joins if each.type == statement.name]
     parts, later = [], statement.files[0].where
@@ -75,9 +75,9 @@ def read_layer(study: Study, statement: TypeStatement, recall: Recall = NO_RECAL
         ]
         for part, file in zip(parts, statement.files, strict=True):
             part.columns += [replace(part.column(file.id), name=str(id))] if file.id and file.id != id else []
-        records = stack(str(statement.name), parts, labels, recall)
+        records = stack(str(statement.name), parts, labels, cached)
     if by and not later and not (id and joins and id != by) and (records.has([by]) or not joins):
-        records, id, by = dissolve(records, by, recall), by, None
+        records, id, by = dissolve(records, by, cached), by, None
     layer = identified(statement, records, id)
     for each in joins:
         if id is None and not each.own:
@@ -87,7 +87,7 @@ def read_layer(study: Study, statement: TypeStatement, recall: Recall = NO_RECAL
     if later:
         rows = layer.records.passing(later)
         layer = Layer(statement, layer.ids.take(rows), layer.records.take(rows))
-    return identified(statement, dissolve(layer.records, by, recall), by) if by else layer
+    return identified(statement, dissolve(layer.records, by, cached), by) if by else layer
 
 
 def identified(statement: TypeStatement, records: Records, id: Word | None) -> Layer:

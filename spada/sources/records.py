@@ -16,7 +16,7 @@ from pyproj import CRS
 
 from spada.audit import Entry
 from spada.errors import SpadaError, counted, nearest
-from spada.geometry.recall import Recall
+from spada.geometry.cached import CachedGeometry
 from spada.geometry.shapes import Geometries, Shapes
 from spada.sources.columns import Column, find_column, find_columns, take_all
 from spada.sources.join import bare_ids
@@ -115,8 +115,8 @@ class Records:
     def where(self, conditions: Sequence[Condition]) -> Records:
         return self.take(self.passing(conditions)) if conditions else self
 
-    def valid_geometries(self, recall: Recall) -> Geometries:
-        geometries, repaired = recall.repaired(self.shapes)
+    def valid_geometries(self, cached: CachedGeometry) -> Geometries:
+        geometries, repaired = cached.repaired(self.shapes)
         if repaired:
             self.note("geometry", f"{counted(repaired, 'geometry', 'geometries')} repaired", repaired=repaired)
         return geometries

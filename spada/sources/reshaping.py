@@ -13,7 +13,7 @@ from pyproj import CRS
 
 from spada.errors import Place, SpadaError, counted, some
 from spada.geometry import shapes
-from spada.geometry.recall import Recall
+from spada.geometry.cached import CachedGeometry
 from spada.sources.columns import Column, Rows, find_columns, plain_name
 from spada.sources.records import Records
 from spada.study.model import Study
@@ -22,14 +22,14 @@ from spada.study.words import Word
 _MOST_CELLS = 500_000_000
 
 
-def stack(name: str, parts: Sequence[Records], labels: Sequence[Word], recall: Recall) -> Records:
+def stack(name: str, parts: Sequence[Records], labels: Sequence[Word], cached: CachedGeometry) -> Records:
     """Return the rows of several files, with a column `layer` that says which. Columns are matched by name."""
     if any(part.crs != parts[0].crs for part in parts):
         for part, label in zip(parts, labels, strict=True):
             if part.crs is None:
                 hint = 'Name it after the file, as in: crs "EPSG:4326"'
                 raise SpadaError(f"{part.name} has no CRS, unlike the layer's other files", label.place, hint)
-            part.geometries = shapes.to_degrees(part.valid_geometries(recall), part.crs)
+            part.geometries = shapes.to_degrees(part.valid_geometries(cached), part.crs)
             part.crs = CRS(shapes.LONGITUDE_LATITUDE)
     sizes = list(map(len, parts))
     columns = [Column("layer", name, pa.array(map(str, labels)).take(np.repeat(np.arange(len(parts)), sizes)))]
@@ -63,10 +63,10 @@ def _agreed(column: Column, keys: pa.Array, group: Rows, flaw: Callable[[Column,
     return agreed
 
 
-def dissolve(records: Records, by: Word, recall: Recall) -> Records:
+def dissolve(records: Records, by: Word, cached: CachedGeometry) -> Records:
     """Unite the rows that have one value in a column. A row that has none stays on its own."""
     keys = records.column(by).categories()
-    group, geometries = _grouped(keys), records.valid_geometries(recall)
+    group, geometries = _grouped(keys), records.valid_geometries(cached)
 
     def unite() -> shapes.Geometries:
         order, united = np.argsort(group, kind="stable"), np.full(group.max() + 1, None)
@@ -74,7 +74,7 @@ def dissolve(records: Records, by: Word, recall: Recall) -> Records:
             united[number] = parts[0] if len(parts) == 1 else shapely.union_all(parts)
         return united
 
-    united = recall.geometries(unite, "dissolved", records.shapes, group)
+    united = cached.geometries(unite, "dissolved", records.shapes, group)
 
     def flaw(column: Column, example: str) -> tuple[str, str]:
         hint = "Dissolving keeps the columns on which the parts agree. To add parts up, keep them as a layer too, "

@@ -49,8 +49,8 @@ def protect_inputs(out: Path | None, *inputs: Path | None) -> None:
 
 def write_csv(tables: Iterable[pa.Table], out: Path | None) -> None:
     """Write the parts of one table to standard output, or to a file that stays as it was unless all goes well."""
+    from spada.outputs.csv import csv_rows
     from spada.outputs.placement import replacing
-    from spada.outputs.run import csv_rows
 
     rows = (csv_rows(table, header=not number) for number, table in enumerate(tables))
     if out is None:

@@ -13,7 +13,7 @@ from spada.facts.maps import Maps
 from spada.facts.terms import quote
 from spada.resources import EXAMPLES
 from spada.runtime.cache import Cache
-from spada.runtime.means import Means
+from spada.runtime.context import Runtime
 from spada.runtime.threads import Threads
 from spada.starter import guesses
 from spada.starter.survey import ID_NAME, Source, survey, unused, words_of
@@ -79,7 +79,7 @@ class _Starter:
         self.others = [source for source in sources if source is not self.reference]
         self.links: dict[str, guesses.Link] = {}
         self.obstacles: dict[str, str] = {}
-        maps = Maps(Study(folder), {source.name: source.layer for source in sources}, Means(Threads(), Cache()))
+        maps = Maps(Study(folder), {source.name: source.layer for source in sources}, Runtime(Threads(), Cache()))
         for source in sources:
             try:
                 with maps.working_on(Word.at("a relation", source.layer.statement.name.place)):

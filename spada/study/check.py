@@ -220,7 +220,7 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
     clauses = tuple(s for s in statements if isinstance(s, Clause))
     if not tasks:
         for place in [level.place for level in levels] + [s.name.place for s in limits] + [c.place for c in clauses]:
-            raise SpadaError("this setting needs a 'mine' line above it", place, "Add: mine rules about TYPE")
+            raise SpadaError("this setting needs a 'mine' line", place, "Add: mine rules about TYPE")
         return None
     task, *others = tasks
     if others:

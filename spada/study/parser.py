@@ -17,7 +17,7 @@ from spada.study.syntax.attributes import Attributes
 from spada.study.syntax.objects import Objects
 from spada.study.syntax.relations import Relations
 from spada.study.syntax.targets import Targets
-from spada.study.syntax.task import Settings
+from spada.study.syntax.task import Tasks
 
 MOST_OPERATORS = 200  # In one statement. Expressions are evaluated by recursion.
 MOST_CHARACTERS = 100_000
@@ -67,7 +67,7 @@ def _sources(text: str, file: str) -> Iterator[_Source]:
             first = None
 
 
-class _Source(Objects, Attributes, Relations, Settings, Targets):
+class _Source(Objects, Attributes, Relations, Tasks, Targets):
     """The lines of one statement."""
 
     def parse(self) -> Any:

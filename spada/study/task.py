@@ -10,7 +10,7 @@ from typing import TypeVar
 from spada.errors import Place
 from spada.study.words import Word
 
-# The numeric columns of rules.csv, which `keep` lines can name.
+# The columns of rules.csv that `keep` lines can name, besides p_value.
 FIGURES = ("count", "antecedent_count", "support", "confidence")
 
 

@@ -37,7 +37,7 @@ class LimitStatement:
 
 
 @v_args(inline=True)
-class Settings(Words):
+class Tasks(Words):
     task = Task
     selectors = staticmethod(lambda *selectors: selectors)
 

@@ -9,7 +9,7 @@ from spada.runtime.cluster import Cluster
 from spada.runtime.threads import Threads
 
 
-class Means(NamedTuple):
+class Runtime(NamedTuple):
     threads: Threads
     cache: Cache
     cluster: Cluster | None = None

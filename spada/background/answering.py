@@ -21,7 +21,7 @@ _LONGEST_ROW = 100
 _MOST_THREADS = 4  # Each can fill a stack of its own.
 
 
-class Proving:
+class Answering:
     """Loads nothing until a request needs it. `types` has the objects that answers are numbered by."""
 
     def __init__(self, background: Background, facts: Facts) -> None:

@@ -19,7 +19,7 @@ from spada.geometry.shapes import Geometries, Shapes, repair
 from spada.runtime.cache import Cache, digest
 
 
-class Recall:
+class CachedGeometry:
     """Each method is given all that its result depends on: Shapes, arrays, and plain values."""
 
     def __init__(self, cache: Cache | None = None) -> None:
@@ -68,7 +68,7 @@ class Recall:
         return passed
 
 
-NO_RECALL = Recall()
+UNCACHED = CachedGeometry()
 
 
 def _key(depends: tuple[object, ...]) -> bytes:

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spada.background.proving import Proving
+from spada.background.answering import Answering
 from spada.background.session import Reply
 from spada.facts.datalog import fact_tables, joined
 from spada.runtime.cache import Arrays, digest
@@ -32,11 +32,11 @@ class _Summary(NamedTuple):
     traits: set[str]
 
 
-class Recall:
-    """Stands before `Proving`, and asks it only for what the cache lacks."""
+class CachedAnswers:
+    """Stands before `Answering`, and asks it only for what the cache lacks."""
 
-    def __init__(self, proving: Proving, limits: Limits) -> None:
-        self._proving, self._background, self._limits = proving, proving.background, limits
+    def __init__(self, answering: Answering, limits: Limits) -> None:
+        self._answering, self._background, self._limits = answering, answering.background, limits
         self._asked: list[object] = []
         self._skipped: list[object] = []
 
@@ -57,8 +57,8 @@ class Recall:
                     self._skipped.append(request)
                 return background.note(Reply(*json.loads(arrays.pop("reply").tobytes()))), arrays
         while self._skipped:  # Prolog must be as these would have left it.
-            background.note(self._proving.ask(self._skipped.pop(0))[0])
-        reply, arrays = self._proving.ask(request)
+            background.note(self._answering.ask(self._skipped.pop(0))[0])
+        reply, arrays = self._answering.ask(request)
         value = background.note(reply)
         if keys and value is not None and not background.faults.errors:
             stored = np.frombuffer(json.dumps(reply).encode(), np.uint8)
@@ -108,7 +108,7 @@ class Recall:
             summaries[name].hashes.append(hash)
             summaries[name].mentions.update(mentions)
             summaries[name].traits.update(traits)
-        for name, arguments in fact_tables(self._proving.facts, None, self._background.may_call):
+        for name, arguments in fact_tables(self._answering.facts, None, self._background.may_call):
             for texts, codes in arguments if self._background.may_call(name) else ():
                 summaries[name].hashes.append(digest(_lines(texts), codes))
                 if pc.any(pc.is_in(texts, pa.array(_UNSTEADY_ATOMS))).as_py():
@@ -117,7 +117,7 @@ class Recall:
 
     @cached_property
     def _objects(self) -> list[tuple[str, bytes]]:
-        return [(name, digest(_lines(type.objects.texts))) for name, type in self._proving.types.items()]
+        return [(name, digest(_lines(type.objects.texts))) for name, type in self._answering.types.items()]
 
 
 def _lines(texts: pa.Array) -> memoryview:
