@@ -229,18 +229,22 @@ innermost_place(Trace, Place) :-
 %!  with_spare_threads(+Count, :Spare, :Goal) is semidet.
 %
 %   Prove Goal once, while each of Count threads runs Spare under the
-%   stack limit. Nothing waits for them, or hears how they end.
+%   stack limit. Nothing waits for their work, or hears how they end.
 
 with_spare_threads(Count, Spare, Goal) :-
     limits(_, Megabytes),
     Bytes is Megabytes << 20,
-    Quiet = ( end_quietly, ignore(catch(Spare, _, true)) ),
     setup_call_cleanup(
-        findall(Thread,
-                ( between(1, Count, _), thread_create(Quiet, Thread, [stack_limit(Bytes), detached(true)]) ),
-                Threads),
+        findall(Thread, ( between(1, Count, _), start_spare(Spare, Bytes, Thread) ), Threads),
         once(Goal),
         forall(member(Thread, Threads), stop(Thread))).
+
+% A thread that is stopped before it has been made quiet prints a warning, so this waits for that.
+start_spare(Spare, Bytes, Thread) :-
+    message_queue_create(Queue),
+    thread_create(( end_quietly, thread_send_message(Queue, quiet), ignore(catch(Spare, _, true)) ),
+                  Thread, [stack_limit(Bytes), detached(true)]),
+    thread_get_message(Queue, quiet).
 
 %!  in_time(:Goal) is semidet.
 %

@@ -96,7 +96,7 @@ def mine(
 
 def run_study(study: model.Study, faults: Faults, session: Session, settings: Settings) -> Result:
     started, say = time.perf_counter(), settings.progress or (lambda line: None)
-    with Threads(settings.jobs) as threads, Databases() as databases, connected(settings.scheduler) as cluster:
+    with Threads(settings.jobs) as threads, Databases() as databases, connected(settings.scheduler, say) as cluster:
         runtime = Runtime(threads, Cache.usual() if settings.cache else Cache(), cluster)
         study = replace(study, databases=databases)
         prepared = prepare_study(study, faults, session, runtime, trust=settings.trust, all_facts=settings.all_facts)

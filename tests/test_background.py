@@ -305,3 +305,10 @@ def test_a_large_worker_is_ended_and_the_recount_gets_a_new_one(row, monkeypatch
     with Session() as session:
         worker = session._process
         assert prepare(row.study, session, trust=False).calls and worker.poll() is not None
+
+
+def test_threads_that_prove_ahead_print_nothing_of_their_own(capfd):
+    for _ in range(4):
+        with Session() as session:
+            prepare(ROOT / "examples/sacramento/study.spada", session, trust=False)
+    assert capfd.readouterr() == ("", "")

@@ -53,7 +53,7 @@ def write_layers(folder, seed=0, crs="EPSG:3067"):
 def outcome(folder, study=STUDY, prolog=None, **options):
     result = folder.mine(study, prolog, out=folder.path / "out", report=False, **options)
     files = [(folder.path / "out" / name).read_bytes() for name in ("patterns.csv", "rules.csv", "data/facts.pl")]
-    return files, result.run["audit"], result.run["relations"]
+    return files, result.run["audit"], result.run["relations"], result.run["broad_boundaries"]
 
 
 def forbid_geometry(monkeypatch):

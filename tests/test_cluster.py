@@ -102,6 +102,24 @@ def test_address_with_no_scheduler_is_named(monkeypatch):
         spada.mine(ROOT / "examples/towns/study.spada", scheduler=f"127.0.0.1:{closed.getsockname()[1]}")
 
 
+@pytest.mark.parametrize(
+    ("address", "message"), [("tcp://127.0.0.1:abc", "is not the address"), ("tls://127.0.0.1:1", "needs certificates")]
+)
+def test_unusable_address_is_refused_before_connecting(address, message):
+    with pytest.raises(spada.SpadaError, match=message):
+        spada.mine(ROOT / "examples/towns/study.spada", scheduler=address)
+
+
+def test_worker_without_spada_is_named_and_lives_on_and_a_closed_client_is_an_error(tmp_path):
+    (tmp_path / "spada.py").write_text("raise ModuleNotFoundError('no spada here')")
+    with local_cluster(1, tmp_path) as (client, workers):
+        with pytest.raises(spada.SpadaError, match="cannot import spada: no spada here"):
+            spada.mine(ROOT / "examples/towns/study.spada", scheduler=client)
+        assert client.submit(abs, -1).result() == 1 and workers[0].poll() is None
+    with pytest.raises(spada.SpadaError, match="closed or lost"):
+        spada.mine(ROOT / "examples/towns/study.spada", scheduler=client)
+
+
 @pytest.mark.parametrize("is_moved", [False, True])
 def test_pairs_tested_in_blocks_are_those_tested_at_once(client, monkeypatch, is_moved):
     threads, shapes = Threads(2), maps.zones(400, vertices=12)

@@ -14,7 +14,7 @@ from spada.errors import SpadaError, counted, some
 from spada.geometry import earth, shapes
 from spada.geometry.boxes import TooManyPairs
 from spada.geometry.broad import BroadPairing, Regions
-from spada.geometry.cached import CachedGeometry
+from spada.geometry.cached import CachedBroadPairing, CachedGeometry
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
 from spada.runtime.context import Runtime
@@ -91,17 +91,10 @@ class Maps:
             )
         return self._pairings[source, target]
 
-    def basis(self, *types: str, is_broad: bool = False) -> tuple[object, ...]:
-        """Return all that geometry on some layers depends on. They are audited here, cached or not."""
-        parts: list[object] = [self.study.tolerance, self.study.limits.pairs, len(set(types))]
-        for type in types:
-            self.sheet(type)
-            parts.append(self.layers[type].records.shapes)
-            if is_broad and (boundary := self._boundary(type)).outer:
-                parts += [shapes.Shapes(sheet.geometries, sheet.crs) for sheet in self.regions(type)]
-            elif is_broad:
-                parts.append(_widths(self.layers[type], boundary))
-        return tuple(parts)
+    def basis(self, *types: str) -> tuple[object, ...]:
+        """Return all that geometry on some layers depends on."""
+        given = (self.layers[type].records.shapes for type in types)
+        return self.study.tolerance, self.study.limits.pairs, len(set(types)), *given
 
     def measured(self, measure: Callable[[Any], NDArray[Any]], *types: str) -> NDArray[Any]:
         """Return a measure of one layer's sheet, or of the pairing of two."""
@@ -114,8 +107,18 @@ class Maps:
 
     def broad_pairing(self, source: str, target: str) -> BroadPairing:
         if (source, target) not in self.broad_pairings:
-            regions = self.regions(source), self.regions(target)
-            self.broad_pairings[source, target] = BroadPairing(*regions, most=self.study.limits.pairs)
+            depends = list(self.basis(source, target))
+            for type in (source, target):
+                if (boundary := self._boundary(type)).outer:
+                    depends += [shapes.Shapes(sheet.geometries, sheet.crs) for sheet in self.regions(type)]
+                else:
+                    depends.append(_widths(self.layers[type], boundary))
+
+            def make() -> BroadPairing:
+                return BroadPairing(self.regions(source), self.regions(target), most=self.study.limits.pairs)
+
+            pairing = CachedBroadPairing(make, self.cached, *depends, is_own=source == target)
+            self.broad_pairings[source, target] = pairing
         return self.broad_pairings[source, target]
 
     def regions(self, type: str) -> Regions:

@@ -50,20 +50,20 @@ class Estimate:
         pairing, tests = maps.pairing(statement.source, statement.target), statement.tests
         if database := None if statement.is_broad else DatabasePairing.of(maps, statement.source, statement.target):
             return self._in_database(database, pairing)
-        types, others = (statement.source, statement.target), tests[statement.is_broad :]
-        depends = (tests, self.path if statement.is_broad else (), *maps.basis(*types, is_broad=statement.is_broad))
+        others, basis = tests[statement.is_broad :], maps.basis(statement.source, statement.target)
 
         def test(pairs: Codes) -> Mask:
-            passed = pairing.passing(others, pairs)
-            return passed & maps.broad_pairing(*types).holds(self.path, pairs) if statement.is_broad else passed
+            return maps.cached.passing(lambda new: pairing.passing(others, new), pairs, "passing", others, *basis)
 
         def candidates() -> Codes:
-            return pairing.candidates(others) if others else maps.broad_pairing(*types).candidates
+            return maps.cached.array(lambda: pairing.candidates(others), "candidates", others, *basis)
 
-        return (
-            lambda pairs: maps.cached.passing(test, pairs, "passing", *depends),
-            lambda: maps.cached.array(candidates, "candidates", *depends),
-        )
+        if not statement.is_broad:
+            return test, candidates
+        broad = maps.broad_pairing(statement.source, statement.target)
+        if not others:
+            return lambda pairs: broad.holds(self.path, pairs), lambda: broad.candidates
+        return lambda pairs: broad.holds(self.path, pairs) & test(pairs), candidates
 
     def _in_database(
         self, database: DatabasePairing, pairing: Pairing

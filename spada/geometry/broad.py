@@ -49,8 +49,10 @@ class BroadPairing:
         sheets = on_one_plane(*left, *right)
         self._ours = _Parts(*sheets[:2])
         self._theirs = self._ours if left is right else _Parts(*sheets[2:])
-        self.candidates = Pairing(sheets[1], sheets[3], tolerance=0, most=most).near_boxes(0)
-        self._keys = np.sort(keys_of(mirrored(self.candidates) if left is right else self.candidates))
+        self._start(Pairing(sheets[1], sheets[3], tolerance=0, most=most).near_boxes(0), is_own=left is right)
+
+    def _start(self, candidates: Pairs, *, is_own: bool) -> None:
+        self.candidates, self._keys = candidates, np.sort(keys_of(mirrored(candidates) if is_own else candidates))
         self._cells = np.full((len(self._keys), 9), -1, np.int8)
 
     @property

@@ -15,6 +15,7 @@ import shapely
 from numpy.typing import NDArray
 
 from spada.arrays import Mask, Pairs, keys_of
+from spada.geometry.broad import BroadPairing
 from spada.geometry.shapes import Geometries, Shapes, repair
 from spada.runtime.cache import Cache, digest
 
@@ -50,6 +51,8 @@ class CachedGeometry:
 
     def passing(self, test: Callable[[Pairs], Mask], pairs: Pairs, *depends: object) -> Mask:
         """Test only the pairs that no run has tested. Another threshold can ask for other pairs."""
+        if not len(pairs):
+            return np.zeros(0, bool)
         if self._cache.folder is None:
             return test(pairs)
         key, asked = _key(depends), keys_of(pairs)
@@ -66,6 +69,19 @@ class CachedGeometry:
             new = {"pairs": asked[is_new], "passed": passed[is_new]}
             self._cache.put(key, {name: np.concatenate([known[name], new[name]]) for name in new})
         return passed
+
+
+class CachedBroadPairing(BroadPairing):
+    """Asks the same questions as a BroadPairing, but makes one, with its regions, only if the cache lacks an answer."""
+
+    def __init__(
+        self, make: Callable[[], BroadPairing], cached: CachedGeometry, *depends: object, is_own: bool
+    ) -> None:
+        self._real, self._cached, self._depends = cache(make), cached, depends
+        self._start(cached.array(lambda: self._real().candidates, "near regions", *depends), is_own=is_own)
+
+    def _meet(self, cell: int, pairs: Pairs) -> Mask:
+        return self._cached.passing(lambda new: self._real()._meet(cell, new), pairs, "cell", cell, *self._depends)
 
 
 UNCACHED = CachedGeometry()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import logging
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -18,12 +19,14 @@ from spada.resources import fingerprint
 R = TypeVar("R")
 
 _LATE = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
+_NEEDS = "The scheduler and the workers need this version of spada, and enough memory. See their logs."
+_LOST = "the connection to the Dask scheduler is closed or lost"
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 60  # How long a run waits on a cluster that has no worker.
 
 
 @contextmanager
-def connected(scheduler: Any) -> Iterator[Cluster | None]:
+def connected(scheduler: Any, say: Callable[[str], None]) -> Iterator[Cluster | None]:
     """Give the cluster at an address, or that of a dask.distributed.Client, which is left open. None gives None."""
     if scheduler is None:
         yield None
@@ -32,27 +35,54 @@ def connected(scheduler: Any) -> Iterator[Cluster | None]:
         from distributed import Client
     except ImportError:
         raise SpadaError("a cluster needs Dask", hint="In a clone of spada, run: pip install '.[cluster]'") from None
+    if not isinstance(scheduler, str | Client):
+        raise TypeError(f"scheduler must be an address or a dask.distributed.Client, got {scheduler!r}")
     with ExitStack() as stack:
-        if not isinstance(scheduler, str | Client):
-            raise TypeError(f"scheduler must be an address or a dask.distributed.Client, got {scheduler!r}")
-        if isinstance(scheduler, str):
-            try:
-                scheduler = stack.enter_context(Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False))
-            except (OSError, ValueError) as error:
-                hint = "Give the address that `dask scheduler` prints, as in tcp://127.0.0.1:8786."
-                raise SpadaError(f"cannot reach a Dask scheduler at {scheduler}: {error}", hint=hint) from None
-        cluster = Cluster(scheduler)
+        cluster = Cluster(stack.enter_context(_client_at(scheduler)) if isinstance(scheduler, str) else scheduler, say)
         stack.callback(cluster.release)
         yield cluster
+
+
+@contextmanager
+def _client_at(address: str) -> Iterator[Any]:
+    from distributed import Client, Security
+    from distributed.comm.addressing import get_address_host_port
+
+    hint = "Give the address that `dask scheduler` prints, as in tcp://127.0.0.1:8786."
+    try:
+        get_address_host_port(address := address.strip().rstrip("/"))
+    except (ValueError, NotImplementedError):
+        raise SpadaError(f"'{address}' is not the address of a Dask scheduler", hint=hint) from None
+    if address.startswith(("tls:", "wss:")) and not Security().get_connection_args("client")["ssl_context"]:
+        raise SpadaError(
+            f"{address} needs certificates", hint="Name them under distributed.comm.tls in Dask's settings."
+        )
+    log = logging.getLogger("distributed.client")  # It prints a traceback for each task when a scheduler is lost.
+    with ExitStack() as stack:
+        stack.callback(log.setLevel, log.level)
+        log.setLevel(logging.CRITICAL)
+        try:
+            client = stack.enter_context(Client(address, timeout=CONNECT_SECONDS, set_as_default=False))
+        except OSError as error:
+            raise SpadaError(f"cannot reach a Dask scheduler at {address}: {error}", hint=hint) from None
+        yield client
 
 
 class Cluster:
     """`jobs` is the number of the workers' threads at the start. The workers need none of the study's files."""
 
-    def __init__(self, client: Any) -> None:
+    def __init__(self, client: Any, say: Callable[[str], None] = lambda line: None) -> None:
         self._client, self._kept = client, WeakSet[Any]()
+        if client.status != "running":
+            raise SpadaError(_LOST)
         with self._failures():
-            client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            if not client.nthreads():
+                say("waiting for a Dask worker")
+                client.wait_for_workers(1, timeout=WORKER_SECONDS)
+            # A task that a worker cannot unpickle would shut it down, so it is asked by a built-in first.
+            for worker, error in client.run(exec, f"import {__name__}", {}, on_error="return").items():
+                if isinstance(error, ImportError):
+                    raise SpadaError(f"the worker at {worker} cannot import spada: {error}", hint=_NEEDS)
             self.jobs = max(1, sum(client.nthreads().values()))
 
     def keep(self, items: Iterable[Any]) -> list[Any]:
@@ -104,14 +134,18 @@ class Cluster:
 
         from distributed import KilledWorker
         from distributed.client import ClosedClientError
+        from distributed.comm.core import CommClosedError
 
         try:
             yield
         except _LATE:
-            raise SpadaError(f"the cluster has had no worker for {WORKER_SECONDS} s") from None
+            raise SpadaError(f"the cluster has had no worker for {WORKER_SECONDS} s", hint=_NEEDS) from None
         except (KilledWorker, CancelledError, ClosedClientError, OSError, ImportError, RuntimeError) as error:
-            hint = "The scheduler and the workers need this version of spada, and enough memory. See their logs."
-            raise SpadaError(f"the cluster failed: {str(error).strip() or type(error).__name__}", hint=hint) from error
+            if isinstance(error, CancelledError | CommClosedError) or self._client.status != "running":
+                raise SpadaError(_LOST) from error
+            raise SpadaError(
+                f"the cluster failed: {str(error).strip() or type(error).__name__}", hint=_NEEDS
+            ) from error
 
 
 class _Parcel:
