@@ -38,20 +38,20 @@ def _check(name: str, counts: list[int], sample: pd.DataFrame) -> None:
         raise RuntimeError(f"{name}'s counts differ")
 
 
-def prolog_seconds(out: Path, size: int) -> float:
-    """Plain SWI-Prolog, on one core. Each goal is tried once before the clock starts, so its indexes are built."""
+def prolog_seconds(out: Path, size: int, *, is_compiled: bool = True) -> float:
+    """Plain SWI-Prolog, on one core. Each goal is tried once before the clock starts, so its indexes are built.
+
+    Facts that are not compiled load far sooner, which serves where only the counts matter.
+    """
     (sample, scale), record = _sample(out, size), Contents.of_folder(out).record
     references = f"is_a(X, {record['about']})" + (f", {record['where']}(X)" if record["where"] else "")
     with (out / "data/facts.pl").open("rb") as lines, (facts := out.parent / "facts.pl").open("wb") as file:
         file.writelines(line for line in lines if b"_value(" not in line)
     clauses = "".join(f"matches({n}, X) :- {goal}, !.\n" for n, goal in enumerate(sample.pattern))
-    loading = (
-        f":- use_module('{ROOT}/prolog/facts').\n:- load_facts('{facts}').\n:- add_import_module(user, facts, end).\n"
-    )
-    compiling = ":- forall(fact_predicate(P), compile_predicates([facts:P])).\n"
-    (program := out.parent / "baseline.pl").write_text(
-        loading + compiling + clauses + _PROVING.format(references=references)
-    )
+    loading = f":- consult('{facts}').\n"
+    if not is_compiled:
+        loading = f":- use_module('{ROOT}/prolog/facts'), load_facts('{facts}'), add_import_module(user, facts, end).\n"
+    (program := out.parent / "baseline.pl").write_text(loading + clauses + _PROVING.format(references=references))
     done = subprocess.run(["swipl", "-O", "-g", "main", "-t", "halt", program], capture_output=True, check=True)
     *counts, seconds = done.stdout.split()
     _check("SWI-Prolog", list(map(int, counts)), sample)

@@ -31,7 +31,7 @@ def studies(data: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
         (scratch / "zones.spada").write_text(layers + task.format("zone"))
         return scratch / "zones.spada"
 
-    layers = maps.write_census(maps.zones(50_000), scratch, seed=1)
+    layers = maps.write_census(maps.zones(50_000), scratch, seed=1, is_shuffled=False)
     (scratch / "states.pl").write_text(SAME_STATE)
     (scratch / "close.pl").write_text(CLOSE_TO)
     yield "rules with findings, Sacramento", ROOT / "examples/sacramento/study.spada"

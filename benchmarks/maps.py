@@ -44,10 +44,11 @@ def squares(count: int) -> np.ndarray:
     return shapely.box(x, y, x + 300, y + 300)
 
 
-def write_census(shapes: np.ndarray, folder: Path, seed: int = 0) -> str:
+def write_census(shapes: np.ndarray, folder: Path, seed: int = 0, *, is_shuffled: bool = True) -> str:
     """Write zones.gpkg, and return a study of it that lacks only its task.
 
-    There are eight smooth attributes, of which two are linked. Neither ids nor rows are in any spatial order.
+    There are eight smooth attributes, of which two are linked. Shuffled ids are the hard case for a processor's
+    caches. Otherwise they run along strips of the map, which suits the baselines best.
     """
     chance, cells = np.random.default_rng(seed), round(len(shapes) ** 0.5) + 2
     shapes = chance.permutation(shapes)
@@ -59,7 +60,8 @@ def write_census(shapes: np.ndarray, folder: Path, seed: int = 0) -> str:
     places = {"region": [f"r{n}" for n in 2 * (2 * x // cells) + 2 * y // cells]}
     places["district"] = [f"d{n}" for n in 4 * (4 * x // cells) + 4 * y // cells]
     places["ward"] = [f"w{n}" for n in 8 * (8 * x // cells) + 8 * y // cells]
-    codes = [f"z{n:07}" for n in chance.permutation(len(shapes))]
+    ranks = chance.permutation(len(shapes)) if is_shuffled else np.argsort(np.lexsort((y, x // 8)))
+    codes = [f"z{n:07}" for n in ranks]
     geopandas.GeoDataFrame({"code": codes} | places | columns, geometry=shapes, crs=3067).to_file(folder / "zones.gpkg")
     lines = ['layer zone from "zones.gpkg" id code', "relation adjacent_to(zone, zone) = adjacent"]
     return "\n".join([*lines, *(f"attribute {name}(zone) = {name} in 3 quantiles" for name in columns), ""])

@@ -11,7 +11,8 @@ TASK = "mine patterns about {}\n  level 1 support 10%\n  max literals 6\n  max v
 
 
 def zones_study(scratch: Path) -> Path:
-    (study := scratch / "zones.spada").write_text(maps.write_census(maps.zones(50_000), scratch) + TASK.format("zone"))
+    layers = maps.write_census(maps.zones(50_000), scratch, is_shuffled=False)
+    (study := scratch / "zones.spada").write_text(layers + TASK.format("zone"))
     return study
 
 

@@ -37,7 +37,7 @@ def main(data: Path, scratch: Path) -> None:
             study.write_text((layers := maps.write_census(kind(size), folder)) + TASK)
             times.append(run(f"{size:,} {kind.__name__}", study, repeats))
         print(f"  ten times the areas: {times[1] / times[0]:.1f} times the time")
-    prolog_seconds(folder / "out", 10)
+    prolog_seconds(folder / "out", 10, is_compiled=False)
     print("  SWI-Prolog gives ten of its patterns the same counts, over all the zones")
     study.write_text(layers + TASK.replace("70%", "80%"))
     run("  with another confidence, from the cache", study)
