@@ -100,6 +100,8 @@ class BitsetEngine:
         jobs, most = (cluster.jobs, CLUSTER_BLOCK_OBJECTS) if cluster else (self._threads.jobs, BLOCK_OBJECTS)
         fewest = min(jobs, size) if cluster else 1
         count = min(size, jobs * -(-size // (jobs * most))) if size > most else fewest
+        if self._language.variables == 1 and not cluster:  # No relation is followed, so objects are read in order.
+            count = 1
         points = self._positions(vocabulary.types[type].name) if count > 1 else None
         while True:
             objects = list(spatial_blocks(points, np.arange(size), count))
