@@ -41,7 +41,7 @@ def commands(paths: dict[str, Path], scratch: Path) -> None:
 
 def main(data: Path, scratch: Path) -> None:
     paths, ratios = {name: data / "transactions" / f"{name}.dat" for name in PERCENTS}, []
-    commands(paths, scratch)  # First, since a child's peak memory is never less than this process's.
+    commands(paths, scratch)
     for name, path in paths.items():
         baskets = [list(map(int, line.split())) for line in path.read_text().splitlines()]
         ratios += [compare(name, baskets, percent) for percent in PERCENTS[name]]

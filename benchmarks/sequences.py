@@ -35,8 +35,6 @@ def command(path: Path, support: str, scratch: Path) -> None:
 
 
 def main(data: Path, scratch: Path) -> None:
-    cases = [(data / "sequences" / f"{name}.txt", support) for name, support in CASES]
-    for path, support in cases:  # First, since a child's peak memory is never less than this process's.
-        command(path, support, scratch)
-    for path, support in cases:
+    for name, support in CASES:
+        command(path := data / "sequences" / f"{name}.txt", support, scratch)
         measure(path, support)

@@ -19,17 +19,25 @@ def mirrored(pairs: Pairs) -> Pairs:
     return np.concatenate([pairs, pairs[:, ::-1]])
 
 
-def keys_of(pairs: Pairs) -> np.ndarray:
-    return pairs[:, 0].astype(np.int64) << 32 | pairs[:, 1]
+def keys_of(pairs: NDArray[Any]) -> Indices:
+    """Read each pair as one number, with its first object in the high half."""
+    halves = np.empty((len(pairs), 2), "<i4")
+    halves[:, 1], halves[:, 0] = pairs.T
+    return halves.view("<i8").ravel()
+
+
+def sorted_keys(pairs: NDArray[Any]) -> Indices:
+    (keys := keys_of(pairs)).sort()
+    return keys
 
 
 def is_among(pairs: Pairs, others: Pairs) -> Mask:
-    keys = np.append(np.sort(keys_of(others)), -1)
-    return keys[np.searchsorted(keys[:-1], keys_of(pairs))] == keys_of(pairs)
+    keys, asked = np.append(sorted_keys(others), -1), keys_of(pairs)
+    return keys[np.searchsorted(keys[:-1], asked)] == asked
 
 
 def is_mutual(pairs: Pairs) -> bool:
-    return np.array_equal(pairs[:, ::-1], _sorted_keys(pairs[:, ::-1]).view("<i4").reshape(-1, 2))
+    return np.array_equal(pairs[:, ::-1], sorted_keys(pairs[:, ::-1]).view("<i4").reshape(-1, 2))
 
 
 def distinct_pairs(pairs: ArrayLike) -> Pairs:
@@ -41,19 +49,10 @@ def distinct_pairs(pairs: ArrayLike) -> Pairs:
     given = np.asarray(pairs).reshape(-1, 2)
     if (given[1:, 0] > given[:-1, 0]).all():
         return np.ascontiguousarray(given, np.int32)
-    keys = _sorted_keys(given)
+    keys = sorted_keys(given)
     is_first = np.append(True, keys[1:] != keys[:-1])
     halves = (keys if is_first.all() else keys[is_first]).view("<i4")
     return np.column_stack([halves[1::2], halves[::2]])
-
-
-def _sorted_keys(pairs: NDArray[Any]) -> NDArray[np.int64]:
-    """Read each pair as one number, with its first object in the high half."""
-    halves = np.empty((len(pairs), 2), "<i4")
-    halves[:, 1], halves[:, 0] = pairs.T
-    keys = halves.view("<i8").ravel()
-    keys.sort()
-    return keys
 
 
 def pack(masks: Mask) -> Bitsets:

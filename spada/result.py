@@ -39,10 +39,6 @@ class RuleSet:
     def __len__(self) -> int:
         return len(self._ids)
 
-    @property
-    def _noun(self) -> str:
-        return self._contents.row_noun
-
     @cached_property
     def _rules(self) -> pd.DataFrame:
         return self._contents.rules(self._ids - 1).to_pandas().set_axis(self._ids - 1)
@@ -119,7 +115,7 @@ class RuleSet:
 
     def _first(self, most: int) -> tuple[str, list[dict[str, Any]]]:
         rows = self._contents.rule_rows(self._ids[:most])
-        return f"Showing {len(rows)} of {counted(len(self), self._noun)}.", rows
+        return f"Showing {len(rows)} of {counted(len(self), self._contents.row_noun)}.", rows
 
     @cached_property
     def _matcher(self) -> Matcher:
@@ -160,7 +156,7 @@ class RuleSet:
         return notebook_display(self._contents, *self._display())
 
     def __repr__(self) -> str:
-        return f"<{counted(len(self), self._noun)} of {self._contents.record['study']}>"
+        return f"<{counted(len(self), self._contents.row_noun)} of {self._contents.record['study']}>"
 
 
 class Result(RuleSet):
@@ -238,8 +234,8 @@ class Result(RuleSet):
         return screen.headline(self._contents), screen.shown_rows(self._contents)
 
     def __repr__(self) -> str:
-        patterns = f"{counted(self._contents.pattern_count, 'pattern')}, " * (self._noun == "rule")
-        return f"<result of {self._contents.record['study']}: {patterns}{counted(len(self), self._noun)}>"
+        patterns = f"{counted(self._contents.pattern_count, 'pattern')}, " * (self._contents.row_noun == "rule")
+        return f"<result of {self._contents.record['study']}: {patterns}{counted(len(self), self._contents.row_noun)}>"
 
 
 def load(folder: PathLike) -> Result:

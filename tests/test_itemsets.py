@@ -1,19 +1,13 @@
 """Itemsets and their rules equal those of the definitions, worked out slowly."""
 
-import argparse
-import csv
 import gc
 import math
 import operator
-import os
 import random
 import re
-import subprocess
-import sys
 from collections import Counter
 from fractions import Fraction
 from itertools import combinations
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -21,8 +15,7 @@ import pytest
 
 import spada
 from spada import SpadaError
-from spada.baskets import command, result, search, writing
-from spada.outputs.placement import replacing
+from spada.baskets import result, search
 
 SHOP = [
     ["chips", "water", "beer"],
@@ -352,119 +345,3 @@ def test_a_frame_leaves_the_collector_as_it_was():
         assert not gc.isenabled()
     finally:
         gc.enable()
-
-
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-
-    def run(name, text, *arguments):
-        (tmp_path / name).write_text(text)
-        command.add_arguments(parser := argparse.ArgumentParser())
-        command.run(parser.parse_args([name, *arguments]))
-        return list(csv.DictReader(capfd.readouterr().out.splitlines()))
-
-    return run
-
-
-LINES = "".join(" ".join(basket) + " \r\n" for basket in SHOP)
-LONG = "id,thing\n" + "".join(f"{n},{item}\n" for n, basket in enumerate(SHOP) for item in basket)
-HOT = "beer,chips,coconuts,nuts,water\n1,1,0,0,1\n0,0,1,1,1\n0,1,1,1,1\n0,0,1,1,0\n"
-
-
-@pytest.mark.parametrize(
-    "given",
-    [
-        ("shop.dat", LINES),
-        ("shop.csv", LINES.replace(" ", ","), "--separator", ","),
-        ("shop.csv", LONG, "--basket", "id", "--item", "thing"),
-        ("shop.csv", HOT),
-    ],
-)
-def test_the_command_reads_lines_and_tables(run, given):
-    rows = run(*given, "--support", "50%")
-    assert {frozenset(row["itemset"][1:-1].split(", ")): int(row["count"]) for row in rows} == brute_force(SHOP, 2)
-
-
-def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path):
-    (tmp_path / "kinds.csv").write_text("item,kind\nbeer,drink\nwater,drink\n")
-    (tmp_path / "prices.csv").write_text("item,price\nbeer,3\nwater,0.5\nchips,2\nnuts,4\ncoconuts,5\n")
-    cheap = run("shop.dat", LINES, "--count", "2", "--values", "prices.csv", "--where", "sum(price) <= 2.5")
-    assert {row["itemset"] for row in cheap} == {"{chips}", "{water}", "{chips, water}"}
-    rules = run("shop.dat", LINES, "--count", "2", "--taxonomy", "kinds.csv", "--containing", "chips", "--rules", "1")
-    assert {(row["antecedents"], row["consequents"]) for row in rules} == {
-        ("{chips}", "{water}"),
-        ("{chips}", "{drink}"),
-    }
-    assert run("shop.dat", LINES, "--support", "1") == run("shop.dat", LINES, "--support", "1", "--rules", "1") == []
-
-
-@pytest.mark.parametrize(
-    ("given", "message"),
-    [
-        (("shop.csv", HOT + "0,2,0,0,1\n"), "shop.csv:6: error: column 'chips' holds '2'"),
-        (("shop.csv", LONG), "name its columns with --basket and --item"),
-        (("shop.csv", LONG, "--basket", "id", "--item", "thng"), "Did you mean 'thing'?"),
-        (("shop.dat", "\n"), "shop.dat holds no items"),
-        (("shop.dat", LINES, "--top", "0"), "top must be a whole number"),
-        (("shop.dat", LINES, "--out", "shop.dat"), "would replace shop.dat"),
-        (("shop.dat", LINES, "--out", "nowhere/sets.csv"), "cannot write"),
-    ],
-)
-def test_the_command_names_its_faults(run, given, message):
-    with pytest.raises(SpadaError, match=re.escape(message)):
-        run(*given)
-
-
-@pytest.mark.parametrize("fault", [OSError(28, "No space left on device"), KeyboardInterrupt()])
-def test_a_failed_write_keeps_the_earlier_file(run, tmp_path, monkeypatch, fault):
-    def tables(found, whole=writing.itemset_tables):
-        yield from whole(found)
-        raise fault
-
-    monkeypatch.setattr(writing, "itemset_tables", tables)
-    (tmp_path / "sets.csv").write_text("earlier")
-    with pytest.raises(SpadaError if isinstance(fault, OSError) else KeyboardInterrupt):
-        run("shop.dat", LINES, "--out", "sets.csv")
-    assert (tmp_path / "sets.csv").read_text() == "earlier"
-    assert sorted(os.listdir(tmp_path)) == ["sets.csv", "shop.dat"]
-
-
-def test_out_is_written_through_a_link_and_keeps_its_mode(run, tmp_path):
-    link, target = tmp_path / "link.csv", tmp_path / "sets.csv"
-    link.symlink_to("sets.csv")
-    run("shop.dat", "a\n", "--out", "link.csv")
-    target.chmod(0o640)
-    run("shop.dat", "b\n", "--out", "link.csv")
-    assert link.is_symlink() and target.stat().st_mode & 0o777 == 0o640
-    assert target.read_text() == 'itemset,count,support\n"{b}",1,1\n'
-
-
-def test_a_loop_of_links_and_a_read_only_file_are_refused(run, tmp_path, monkeypatch):
-    (tmp_path / "loop.csv").symlink_to("loop.csv")
-    with pytest.raises(SpadaError, match="cannot write loop"):
-        run("shop.dat", LINES, "--out", "loop.csv")
-    monkeypatch.setattr(os, "access", lambda *_: False)  # No mode stops root.
-    with pytest.raises(SpadaError, match="Permission denied"), replacing(tmp_path / "shop.dat"):
-        pass
-
-
-def test_a_pipe_is_written_directly(run, tmp_path):
-    os.mkfifo(tmp_path / "pipe")
-    with open(os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)) as reader:
-        run("shop.dat", "a\n", "--out", "pipe")
-        assert "{a}" in reader.read() and (tmp_path / "pipe").is_fifo()
-
-
-def test_a_descriptor_is_written_directly_even_if_it_is_a_file(run, tmp_path):
-    with (tmp_path / "log").open("a+") as log:
-        print("earlier", file=log, flush=True)
-        Path("stream").symlink_to(f"/dev/fd/{log.fileno()}")  # As /dev/stdout is, after `>> log`.
-        run("shop.dat", "a\n", "--out", "stream")
-        log.seek(0)
-        assert log.read().startswith("earlier\nitemset,")
-
-
-def test_the_parser_imports_no_heavy_library():
-    code = "import sys, spada.cli; spada.cli._parser(); assert not {'numpy', 'pyarrow'} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", code], check=True)

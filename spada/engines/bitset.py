@@ -99,9 +99,9 @@ class BitsetEngine:
         size, first = len(vocabulary.types[type]), vocabulary.offsets[type]
         jobs, most = (cluster.jobs, CLUSTER_BLOCK_OBJECTS) if cluster else (self._threads.jobs, BLOCK_OBJECTS)
         fewest = min(jobs, size) if cluster else 1
-        count = min(size, jobs * -(-size // (jobs * most))) if size > most else fewest
-        if self._language.variables == 1 and not cluster:  # No relation is followed, so objects are read in order.
-            count = 1
+        # With one variable, objects are read in order, so only a cluster gains from blocks.
+        is_cut = size > most and (cluster is not None or self._language.variables > 1)
+        count = min(size, jobs * -(-size // (jobs * most))) if is_cut else fewest
         points = self._positions(vocabulary.types[type].name) if count > 1 else None
         while True:
             objects = list(spatial_blocks(points, np.arange(size), count))

@@ -170,12 +170,10 @@ def near_products(
     """
     firsts, parents, starts, partners, _, places = pyramid
     sums = np.zeros((len(fields), len(firsts)))
-    totals = np.empty(
-        (firsts[-1] - firsts[1], LANES), np.float32
-    )  # Scale 0 is read from `words`, a sixteenth of the size.
+    above = firsts[1]  # Scale 0 is read from `words`, a sixteenth of the size.
+    totals = np.empty((firsts[-1] - above, LANES), np.float32)
     sides, words = np.zeros((2 * LANES, bitsets.shape[1]), np.uint64), np.zeros(firsts[1], np.uint64)
     mean, products = np.zeros((1, LANES), np.float32), np.empty((len(firsts) + 1, LANES))
-    above = firsts[1]
     apart = len(firsts)  # This row is for what is part of no larger cluster, and so still near itself.
     for first in range(0, len(fields), LANES):
         lanes = min(LANES, len(fields) - first)

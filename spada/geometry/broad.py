@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from spada.arrays import Floats, Indices, Mask, Pairs, keys_of, mirrored
+from spada.arrays import Floats, Indices, Mask, Pairs, keys_of, mirrored, sorted_keys
 from spada.geometry import earth, shapes, topology
 from spada.geometry.decisions import Question, decision_tree
 from spada.geometry.relations import Pairing
@@ -52,7 +52,7 @@ class BroadPairing:
         self._start(Pairing(sheets[1], sheets[3], tolerance=0, most=most).near_boxes(0), is_own=left is right)
 
     def _start(self, candidates: Pairs, *, is_own: bool) -> None:
-        self.candidates, self._keys = candidates, np.sort(keys_of(mirrored(candidates) if is_own else candidates))
+        self.candidates, self._keys = candidates, sorted_keys(mirrored(candidates) if is_own else candidates)
         self._cells = np.full((len(self._keys), 9), -1, np.int8)
 
     @property

@@ -115,7 +115,8 @@ class Pairing:
     def passing(self, tests: Sequence[SpatialTest], pairs: Pairs) -> Mask:
         """Pairs are tested in blocks, each with its own objects. The candidates' order keeps those few."""
         count = min(max(-(-len(pairs) // BLOCK_PAIRS), self._cluster.jobs if self._cluster else 1), len(pairs))
-        if not tests or count <= (self._cluster is None) or any(test.name == "nearest" for test in tests):
+        is_spread = count > 0 if self._cluster else count > 1
+        if not tests or not is_spread or any(test.name == "nearest" for test in tests):
             return self._passing(tests, pairs)
         blocks = ((*self._among(some), tests) for some in np.array_split(pairs, count))
         try:  # Here, blocks take turns: GEOS cannot prepare one shape in two threads.

@@ -61,7 +61,7 @@ def looks_projected(geometries: Geometries) -> bool:
 
 def centres(geometries: Geometries) -> NDArray[np.float64]:
     """Return x and y of each centroid, or NaN for a missing or empty geometry."""
-    parts = np.array_split(geometries, 1 + len(geometries) // 50_000)  # A point takes 200 bytes until it is read.
+    parts = np.array_split(geometries, 1 + len(geometries) // 50_000)  # So that few GEOS points exist at once.
     return np.vstack([shapely.bounds(shapely.centroid(part))[:, :2] for part in parts])
 
 

@@ -113,7 +113,7 @@ class Sheet:
         if self.crs is None or not (self.crs.is_geographic or self.crs.is_projected):
             unit = 1.0 if shapes.looks_projected(self.geometries) else shapes.METRES_PER_DEGREE
             return Scale(unit, unit)
-        low = np.array([np.fmin.reduce(side) for side in self.bounds.T[:2]])  # Ten times as fast as along an axis.
+        low = np.array([np.fmin.reduce(side) for side in self.bounds.T[:2]])  # Faster than along an axis.
         high = np.array([np.fmax.reduce(side) for side in self.bounds.T[2:]])
         middle = np.nanmedian(self.bounds[:: 1 + len(self) // 1000].reshape(-1, 2), axis=0)
         if self.is_geographic:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import logging
 import warnings
 from collections import deque
@@ -15,10 +14,10 @@ from weakref import WeakSet
 
 from spada.errors import SpadaError
 from spada.resources import fingerprint
+from spada.runtime.threads import ahead
 
 R = TypeVar("R")
 
-_LATE = (TimeoutError, asyncio.TimeoutError)  # Two classes before Python 3.11.
 _NEEDS = "The scheduler and the workers need this version of spada, and enough memory. See their logs."
 _LOST = "the connection to the Dask scheduler is closed or lost"
 CONNECT_SECONDS = 10
@@ -103,12 +102,8 @@ class Cluster:
 
     def stream(self, function: Callable[[Any], R], items: Iterable[Any]) -> Iterator[R]:
         """Yield function(item) in order. Only a few items are under way at a time."""
-        futures: deque[Any] = deque()
-        for item in items:
-            futures.append(self._submit(function, _Parcel(item)))
-            if len(futures) > 2 * self.jobs:
-                yield self._result(futures.popleft())
-        yield from map(self._result, futures)
+        futures = (self._submit(function, _Parcel(item)) for item in items)
+        return map(self._result, ahead(futures, 2 * self.jobs))
 
     def release(self) -> None:
         for handle in list(self._kept):
@@ -124,7 +119,7 @@ class Cluster:
             while not future.done():
                 try:
                     future.exception(timeout=1)  # Unlike `result`, this cannot time out while a large one arrives.
-                except _LATE:
+                except _timeouts():
                     self._client.wait_for_workers(1, timeout=WORKER_SECONDS)
             return future.result()
 
@@ -138,7 +133,7 @@ class Cluster:
 
         try:
             yield
-        except _LATE:
+        except _timeouts():
             raise SpadaError(f"the cluster has had no worker for {WORKER_SECONDS} s", hint=_NEEDS) from None
         except (KilledWorker, CancelledError, ClosedClientError, OSError, ImportError, RuntimeError) as error:
             if isinstance(error, CancelledError | CommClosedError) or self._client.status != "running":
@@ -146,6 +141,13 @@ class Cluster:
             raise SpadaError(
                 f"the cluster failed: {str(error).strip() or type(error).__name__}", hint=_NEEDS
             ) from error
+
+
+def _timeouts() -> tuple[type[Exception], ...]:
+    """They are two classes before Python 3.11. A run with no cluster need not import asyncio."""
+    import asyncio
+
+    return TimeoutError, asyncio.TimeoutError
 
 
 class _Parcel:

@@ -5,11 +5,21 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+
+def ahead(futures: Iterable[T], most: int) -> Iterator[T]:
+    """Yield each future once `most` later ones have been started, or all have."""
+    waiting: deque[T] = deque()
+    for future in futures:
+        waiting.append(future)
+        if len(waiting) > most:
+            yield waiting.popleft()
+    yield from waiting
 
 
 class Threads:
@@ -32,13 +42,8 @@ class Threads:
 
     def stream(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Like `map`, but only a few results wait in memory at a time."""
-        waiting: deque[Future[R]] = deque()
-        for item in items:
-            waiting.append(self._pool.submit(function, item))
-            if len(waiting) > self.jobs:
-                yield waiting.popleft().result()
-        for future in waiting:
-            yield future.result()
+        futures = (self._pool.submit(function, item) for item in items)
+        return (future.result() for future in ahead(futures, self.jobs))
 
     def over(self, size: int, function: Callable[[slice], R], *, grain: int) -> list[R]:
         """Call `function` on slices that partition range(size). Less than `grain` is not worth a thread."""

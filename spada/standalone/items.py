@@ -10,14 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from spada.arrays import Indices
 from spada.errors import Place, SpadaError, some
-
-Codes = NDArray[np.int64]
 
 _SHAPE = "Give each item one parent, as in {'skim': 'milk'}."
 
 
-def in_order(items: Sequence[Any]) -> tuple[list[Hashable], Codes]:
+def in_order(items: Sequence[Any]) -> tuple[list[Hashable], Indices]:
     """Return the items sorted, and each one's new position, so that the order in which they came changes nothing."""
     try:
         order = sorted(range(len(items)), key=items.__getitem__)
@@ -30,7 +29,7 @@ class Taxonomy(NamedTuple):
     """A forest of items. `parent` has a position in `labels` for each, or -1 for a root."""
 
     labels: list[Hashable]
-    parent: Codes
+    parent: Indices
 
     @classmethod
     def over(cls, items: Sequence[Hashable], parents: Any) -> Taxonomy:
@@ -62,14 +61,14 @@ class Taxonomy(NamedTuple):
                 path.append(code)
         return cls(labels, np.array(above, np.int64))
 
-    def lineages(self) -> Codes:
+    def lineages(self) -> Indices:
         """Return a column for each item: itself, its parent and so on, and then -1."""
         rows = [np.arange(len(self.parent))]
         while ((above := np.append(self.parent, -1)[rows[-1]]) >= 0).any():
             rows.append(above)
         return np.array(rows)
 
-    def inherited(self, owners: Codes, items: NDArray[np.integer]) -> tuple[Codes, Codes]:
+    def inherited(self, owners: Indices, items: NDArray[np.integer]) -> tuple[Indices, Indices]:
         """Return the (owner, item) pairs, and then a pair for each ancestor of each item. Some may repeat."""
         holders, held = [owners], [items.astype(np.int64)]
         while (has_parent := self.parent[held[-1]] >= 0).any():
