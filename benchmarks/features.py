@@ -1,13 +1,12 @@
 """Each kind of study through the command and through Python, on real and on large made-up maps, beside SWI-Prolog."""
 
-import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks import maps
 from benchmarks.baselines import prolog_seconds
-from benchmarks.common import ROOT, SPADA, cost, real_study, record_of
+from benchmarks.common import ROOT, SPADA, Cost, cost, real_study, record_of
 from benchmarks.national import CLOSE_TO
 
 RULES = "mine rules about {}\n  level 1 support 10% confidence 70%\n"
@@ -19,7 +18,7 @@ import sys, time, spada
 for _ in range(2):
     started = time.perf_counter()
     spada.mine(sys.argv[1], cache=False, progress=len).findings
-print(time.perf_counter() - started)
+open(sys.argv[2], "w").write(str(time.perf_counter() - started))
 """
 
 
@@ -54,20 +53,27 @@ def studies(data: Path, scratch: Path) -> Iterator[tuple[str, Path]]:
         yield name, real_study(name, data, scratch)
 
 
+def in_python(study: Path, scratch: Path) -> Cost:
+    whole = cost(sys.executable, "-c", IN_PYTHON, study, timing := scratch / "seconds.txt", repeats=1, warm=False)
+    return whole._replace(seconds=float(timing.read_text()))
+
+
 def main(data: Path, scratch: Path) -> None:
     out = scratch / "out"
     print("| Study | Patterns | Command | From the cache | Python | Times SWI-Prolog |")
     for name, study in studies(data, scratch):
         command = cost(*SPADA, "mine", study, "--out", out, repeats=1)
         cached = cost(*SPADA, "mine", study, "--out", out, repeats=1, cache=scratch / "cache").seconds
-        python = float(subprocess.run([sys.executable, "-c", IN_PYTHON, study], capture_output=True, check=True).stdout)
         record = record_of(out)
         patterns, sample = (
             sum(level["patterns"] for level in record["levels"]),
             5_000_000 // record["reference_objects"],
         )
         ratio = f"{prolog_seconds(out, min(sample, 1000)) / command.seconds:,.1f}" if patterns else ""
-        print(f"| {name} | {patterns:,} | {command} | {cached:.2f} s | {python:.2f} s | {ratio} |", flush=True)
+        print(
+            f"| {name} | {patterns:,} | {command} | {cached:.2f} s | {in_python(study, scratch)} | {ratio} |",
+            flush=True,
+        )
         if name.startswith("rules with findings"):
             others = {"check": [study], "shell": [out], "report": [out]}
             others["export"] = [out, "--rule", record["shown"][0], "--out", scratch / "rule.png", "--force"]
