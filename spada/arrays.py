@@ -55,6 +55,17 @@ def distinct_pairs(pairs: ArrayLike) -> Pairs:
     return np.column_stack([halves[1::2], halves[::2]])
 
 
+def related_means(pairs: Pairs, values: Floats, size: int) -> Floats:
+    """Return, for each first object of the pairs, the mean of its partners' values. NaN is missing.
+
+    >>> related_means(np.array([(0, 1), (0, 2), (1, 0)]), np.array([np.nan, 2, 4]), 3).tolist()
+    [3.0, nan, nan]
+    """
+    theirs = values[pairs[:, 1]]
+    with np.errstate(invalid="ignore"):
+        return np.bincount(pairs[:, 0], np.nan_to_num(theirs), size) / np.bincount(pairs[:, 0], theirs == theirs, size)
+
+
 def pack(masks: Mask) -> Bitsets:
     """Turn rows of booleans into bitsets."""
     packed = np.zeros((len(masks), -(-masks.shape[1] // 64) * 8), np.uint8)

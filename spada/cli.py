@@ -102,7 +102,9 @@ def _parser() -> argparse.ArgumentParser:
     init = command(_init, "init", "write a first study and rule file for some layers and tables", study="")
     source = init.add_mutually_exclusive_group(required=True)
     source.add_argument("files", nargs="*", type=Path, default=[], metavar="FILE", help="layers and tables")
-    source.add_argument("--example", metavar="NAME", help="copy a shipped example instead: trafford, sacramento or towns")
+    source.add_argument(
+        "--example", metavar="NAME", help="copy a shipped example instead: trafford, sacramento or towns"
+    )
     init.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: here, or NAME for an example)")
     return parser
 

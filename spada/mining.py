@@ -5,37 +5,38 @@ from __future__ import annotations
 import time
 from collections.abc import Callable, Collection
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
-from spada.arrays import Mask
 from spada.background.prover import Prover
 from spada.background.session import Session
 from spada.deviations import discovery
+from spada.deviations.judging import judged
 from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.errors import counted
-from spada.facts.progressive import possible_pairs
+from spada.facts.attributes import with_flags
+from spada.facts.controls import covariates
+from spada.facts.geography import Geography
 from spada.facts.provenance import Provenance, provenance
-from spada.findings.choice import choose
 from spada.findings.gaps import doubts
-from spada.findings.judging import judge, needed_in_full
+from spada.findings.links import Setting
+from spada.findings.of_rules import judge_negatives, judge_rules, needed_in_full, negative_tables
 from spada.findings.verdicts import Verdicts
 from spada.outputs.rules import RuleRun
 from spada.outputs.subgroups import SubgroupRun
 from spada.patterns.language import Engine, Language
 from spada.patterns.search import LevelFigures, Patterns, search
 from spada.preparation import Prepared
-from spada.rules.model import Rules
 from spada.rules.negative import negative_associations
 from spada.rules.sets import Sets
+from spada.rules.simple import with_simple_patterns
 from spada.rules.splitting import strong_rules
 from spada.rules.tables import Tables, tables_of
 from spada.rules.thresholds import choose_levels
 from spada.runtime.context import Runtime
-from spada.study.files import COMPARISONS
-from spada.study.task import Bound, Negative, Task
+from spada.study.task import Negative, SimpleRules
 
 
 class Mining:
@@ -52,6 +53,8 @@ class Mining:
             runtime.cluster,
             prepared.extraction.maps.positions,
         )
+        self.prepared = replace(prepared, facts=with_flags(prepared.facts, prepared.study))
+        self._covariates = covariates(prepared.study, self.prepared.facts, prepared.extraction.maps, self._sources)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -84,19 +87,31 @@ class Mining:
 
     def _complete_for(self, tables: Tables) -> None:
         if not self.prepared.is_complete:
-            possible = partial(possible_pairs, estimates=self.prepared.extraction.estimates)
-            self._complete(needed_in_full(self.language, tables, possible, self._positions))
+            self._complete(needed_in_full(self.language, tables))
+
+    def _setting(self) -> Setting:
+        layers = ((name, layer.records) for name, layer in self.prepared.extraction.layers.items())
+        geography = Geography(
+            {name: own.shapes for name, own in layers if own.has_geometry}, self.prepared.extraction.maps.sheet
+        )
+        return Setting(Sets(self.language, self.engine), self._covariates, geography, self._threads)
 
     def _on_level(self, figures: LevelFigures) -> None:
         found = f"{counted(figures.candidates, 'candidate')}, {figures.patterns:,}"
         found += " refined further" if self.task.quest else " frequent"
         self._say(f"level {figures.level.number}: {found} ({figures.seconds:.2f} s)")
 
-    def _patterns(self) -> Patterns:
+    def _choose_levels(self) -> None:
+        # A simple rule's conclusion can be rare, so no relation may be dropped for its support.
+        if self.task.all(SimpleRules) or (self.task.goal == "rules" and not self.task.levels):
+            self._complete(range(len(self.prepared.facts.relations)))
         if not self.task.levels:
             self.task = choose_levels(self.language, self.task, self._bitsets(self.language), self._threads)
             self.prepared = replace(self.prepared, study=replace(self.prepared.study, task=self.task))
             self._start_afresh()  # A new language numbers its skeletons as a study with these lines would.
+
+    def _patterns(self) -> Patterns:
+        self._choose_levels()
         patterns = search(self.language, self.task, self.engine, self._threads, self._on_level)
         if len(patterns.table) > 1 or self.prepared.is_complete:
             return patterns
@@ -104,44 +119,38 @@ class Mining:
         return search(self.language, self.task, self.engine, self._threads)
 
     def rules(self) -> RuleRun:
-        patterns, task, threads = self._patterns(), self.task, self._threads
-        rules = strong_rules(patterns, task, self.engine, threads)
+        patterns = self._patterns()
+        task, patterns = self.task, with_simple_patterns(patterns, self.task, self.engine)
+        rules = strong_rules(patterns, task, self.engine, self._threads)
         negatives = next((negative_associations(patterns, task, c, self.engine) for c in task.all(Negative)), None)
-        started, verdicts = time.perf_counter(), Verdicts.none()
-        if len(rules):
-            self._complete_for(tables := tables_of(rules))
-            rules, sets = (
-                replace(rules, patterns=replace(patterns, language=self.language)),
-                Sets(self.language, self.engine),
-            )
-            verdicts = judge(rules, tables, task, sets, self._sources, self._positions, threads)
-            kept = _within_bounds(rules, verdicts, task)
-            rules, verdicts = rules.take(kept), verdicts.take(kept)
-        shown = choose(rules, verdicts, self.engine, task.limits.findings)
-        verdicts = replace(
-            verdicts, doubts=doubts(rules, np.union1d(np.flatnonzero(verdicts.is_finding), shown), self._bitsets)
-        )
-        seconds = time.perf_counter() - started
-        return RuleRun(self.prepared, self.language, patterns.figures, verdicts, shown, seconds, rules, negatives)
+        started, shown = time.perf_counter(), np.zeros(0, np.int64)
+        verdicts = negative_verdicts = Verdicts.none()
+        tables = tables_of(rules) if len(rules) else None
+        pairs = negative_tables(negatives, patterns) if negatives and len(negatives.both) else None
+        for each in (tables, pairs):
+            if each is not None:
+                self._complete_for(each)
+        setting, patterns = self._setting(), replace(patterns, language=self.language)
+        if tables is not None:
+            rules = replace(rules, patterns=patterns)
+            rules, verdicts, shown = judge_rules(rules, tables, task, setting, self._sources, self.engine)
+        if negatives and pairs is not None:
+            negative_verdicts = judge_negatives(negatives, pairs, patterns, task, setting, self._sources)
+        described = np.union1d(np.flatnonzero(verdicts.is_finding), shown)
+        verdicts = replace(verdicts, doubts=doubts(rules, described, self._bitsets))
+        common = self.prepared, self.language, patterns.figures, verdicts, shown, time.perf_counter() - started
+        return RuleRun(*common, rules, negatives, negative_verdicts)
 
     def subgroups(self) -> SubgroupRun:
+        self._choose_levels()
+        assert self.task.quest is not None
         candidates = discovery.find(self.language, self.task, self.engine, self._sources, self._threads, self._on_level)
         started, found, verdicts, shown = time.perf_counter(), candidates.found, Verdicts.none(), np.zeros(0, np.int64)
-        members = np.zeros((0, 1), np.uint64)
+        members, target = np.zeros((0, 1), np.uint64), candidates.target
         if len(found):
-            self._complete_for(tables := discovery.tables_for(candidates, self.language))
-            sets = Sets(self.language, self.engine)
-            found, verdicts, shown = discovery.judged(
-                candidates, tables, self.task, sets, self._sources, self._positions, self._threads
-            )
-            members = sets.covers(found.rows)
+            self._complete_for(tables := discovery.tables_for(candidates, self.language, self.task.quest))
+            setting = replace(self._setting(), weights=target and target.weights, has_target=target is not None)
+            found, verdicts, shown = judged(candidates, tables, self.task, setting, self._sources)
+            members = setting.sets.covers(found.rows)
         common = self.prepared, self.language, candidates.figures, verdicts, shown, time.perf_counter() - started
-        return SubgroupRun(*common, found, candidates.top, candidates.target, members)
-
-
-def _within_bounds(rules: Rules, verdicts: Verdicts, task: Task) -> Mask:
-    """Say which rules meet every `keep` line. A blank measure meets none."""
-    columns, kept = rules.figures() | verdicts.measures, np.ones(len(rules), bool)
-    for bound in task.all(Bound):
-        kept &= COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
-    return kept
+        return SubgroupRun(*common, found, candidates.top, target, members)

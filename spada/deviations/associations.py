@@ -62,7 +62,7 @@ def _sources(language: Language, rows: Rows, provenance: Provenance) -> Bitsets:
     vocabulary = language.vocabulary
     kinds = [provenance.concepts[type.name] for type in vocabulary.types]
     made_from = [*provenance.attributes, *provenance.relations, *kinds, frozenset()]
-    every = list(frozenset().union(*made_from))
+    every = [source for source in frozenset().union(*made_from) if source[0] != "follows"]
     sets = pack(np.array([[source in sources for source in every] for sources in made_from]))
     first_kind = len(provenance.attributes) + len(provenance.relations)
     of_concept = np.where(vocabulary.parent >= 0, first_kind + vocabulary.type, -1)

@@ -1,120 +1,99 @@
-"""Deciding which subgroups are findings, in the court that rules come before."""
+"""Deciding which subgroups are findings, by the tests that rules get."""
 
 from __future__ import annotations
 
-from collections import Counter
-from functools import reduce
+from functools import partial, reduce
 from itertools import permutations
 
 import numpy as np
 
-from spada.arrays import Indices, pack
+from spada.arrays import Floats, Indices
+from spada.deviations.discovery import Candidates
 from spada.deviations.model import Subgroups, Target
 from spada.facts.provenance import Provenance
-from spada.findings.choice import most_marginal, overlaps
-from spada.findings.contribution import Trials
-from spada.findings.court import Court
-from spada.findings.parts import pair_up, parts_of
-from spada.findings.significance import Autocorrelation, log_factors
-from spada.findings.verdicts import Reason, Verdicts
-from spada.patterns.rows import RowTable, distinct_rows
-from spada.patterns.search import LevelFigures
-from spada.rules.sets import LEFT, RIGHT, WITHIN, Sets
+from spada.findings.choice import most_marginal, near_misses, overlaps, with_places_for_each
+from spada.findings.contribution import Contributions
+from spada.findings.family import Family, pair_layers, pattern_layers, simple_layers
+from spada.findings.judging import Claims, Judge
+from spada.findings.kinds import Kind
+from spada.findings.links import Setting
+from spada.findings.variables import normal_scores
+from spada.findings.verdicts import Verdicts
+from spada.patterns.rows import Rows, RowTable
+from spada.rules.sets import LEFT, WITHIN, Sets
 from spada.rules.tables import Tables
-from spada.study.task import Quest
+from spada.study.task import Task
 
-_CUTS = 15
 _ALIKE = 0.6  # With this Jaccard index, one subgroup is a near-copy of another.
+_NEAR_MISSES = 3
 
 
-def judge(
-    found: Subgroups,
-    tables: Tables,
-    target: Target | None,
-    quest: Quest,
-    figures: list[LevelFigures],
-    sets: Sets,
-    autocorrelation: Autocorrelation,
-    provenance: Provenance,
-) -> Verdicts:
-    """Test each subgroup as the rule "description => target" or, with no target, "description => partner".
+def judged(
+    candidates: Candidates, tables: Tables, task: Task, setting: Setting, provenance: Provenance
+) -> tuple[Subgroups, Verdicts, Indices]:
+    """Return the top subgroups with any others that are shown, their verdicts, and the positions of those shown.
 
-    A number is tested by whether it is above its median among the objects compared. At the low end, the
-    consequent is negated.
+    A subgroup is tested as the rule "description => target" or, with no target, "description => partner".
     """
-    language, rights, is_low = sets.language, tables.rights, found.quality < 0
-    consequents = _Consequents(sets, target)
-    comparisons = tables.comparisons(sets)
-    levels, lengths = language.levels(found.rows), language.lengths(found.rows)
+    found, target, sets = candidates.found, candidates.target, setting.sets
+    language, described = sets.language, RowTable(sets.language.width)
+    levels, lengths = language.levels(found.rows).astype(np.int64), language.lengths(found.rows)
     if target is None:
-        levels, lengths = np.ones_like(levels), lengths + language.lengths(rights)
-    correction = log_factors(_layers(figures, quest, language.limits.literals))[levels, lengths]
-    court = Court(sets, autocorrelation, tables, consequents.set(comparisons, is_low), correction)
-    court.rule_out_by_form(provenance)
-
-    described = RowTable(language.width)
+        levels, lengths = np.maximum(levels, language.levels(found.partner)), lengths + language.lengths(found.partner)
     firsts = np.append(np.unique(described.add(found.rows), return_index=True)[1], -1)
-    trials = []
-    for rows in [found.rows] if target else [found.rows, rights]:
-        parts = parts_of(language, rows)
-        owner, part = pair_up(parts, court.open_tables())
-        table = court.open_tables()[owner]
-        tested = comparisons[table]
-        tested[:, WITHIN] = sets.add(parts.baseline)[part]
-        simpler = firsts[described.find(parts.simpler[part])] if target else np.full(len(part), -1)
-        tested = consequents.set(tested, is_low[table])
-        trials.append(Trials(table, tested, parts.name[part], simpler, parts.reach[part], np.zeros(len(part), bool)))
-    court.test_parts(Trials(*map(np.concatenate, zip(*trials, strict=True))))
-    court.test_degrees()
-    return court.verdicts()
+
+    def simpler(table: Indices, _: bool, sides: Rows, side: Indices, _names: Indices) -> Indices:
+        return firsts[described.find(sides)[side]] if target else np.full(len(table), -1)
+
+    signs = np.where(found.quality < 0, -1, 1)
+    judge = Judge(setting, Claims(tables, levels, lengths, signs), _family(candidates, task, setting))
+    judge.rule_out_by_form(provenance)
+    plain_z = partial(_plain_z, sets, target) if target else None
+    judge.test_all(simpler, signs * found.value if target else None, plain_z)
+    kept = np.arange(len(found)) < candidates.top
+    judge.test(np.flatnonzero(kept))
+    verdicts = judge.verdicts(with_intervals=False)
+    shown = _choose(found, verdicts, sets, task.limits.findings)
+    kept[shown] = True
+    verdicts = judge.with_effects(verdicts, np.union1d(np.flatnonzero(verdicts.is_finding & kept), shown))
+    return found.take(kept), verdicts.take(kept), (np.cumsum(kept) - 1)[shown]
 
 
-class _Consequents:
-    """Puts the target's sets, or the opposites of partners, into comparisons."""
-
-    def __init__(self, sets: Sets, target: Target | None) -> None:
-        self._sets, self._target = sets, target
-        if target is not None:
-            values = target.values
-            sample = np.sort(values[~np.isnan(values)])
-            cuts = np.unique(sample[len(sample) * np.arange(_CUTS + 1) // (_CUTS + 1)])
-            cuts = np.unique(np.append(cuts[cuts < sample[-1]], sample[np.searchsorted(sample, sample[-1]) - 1]))
-            self._above = sets.given(pack(values > cuts[:, None]))
-
-    def set(self, comparisons: Indices, is_low: np.ndarray) -> Indices:
-        comparisons = comparisons.copy()
-        if self._target is not None and len(self._above) == 1:  # A share has one cut, so nothing need be counted.
-            comparisons[:, RIGHT] = self._above[0]
-        elif self._target is not None:
-            tried = comparisons.repeat(len(self._above), axis=0)
-            tried[:, RIGHT], tried[:, LEFT] = np.tile(self._above, len(comparisons)), tried[:, WITHIN]
-            distinct, which = distinct_rows(tried)
-            cells = self._sets.cells(distinct.astype(np.int64)).take(which)
-            imbalance = np.abs(2 * cells.consequent - cells.n).reshape(-1, len(self._above))
-            comparisons[:, RIGHT] = self._above[imbalance.argmin(axis=1)]
-        if is_low.any():
-            comparisons[is_low, RIGHT] = self._sets.opposites(comparisons[is_low, RIGHT])
-        return comparisons
+def _family(candidates: Candidates, task: Task, setting: Setting) -> Family:
+    figures, target = candidates.figures, candidates.target
+    least = min(each.minimum_count for each in figures)
+    simple = simple_layers(setting.conditions, candidates.allowance, len(figures), least, target and target.attribute)
+    return Family(simple, pattern_layers(figures) if target else pair_layers(figures, task.limits.literals))
 
 
-def _layers(figures: list[LevelFigures], quest: Quest, literals: int) -> Counter[tuple[int, int]]:
-    """Return the number of tests that the search could have made, at each level and length."""
-    layers: Counter[tuple[int, int]] = Counter()
-    for each in figures:
-        for (edges, values), size in each.space.items():
-            layers[1 if quest.kind == "associations" else each.level.number, edges + values] += size
-    sizes = {key: size for key, size in layers.items() if key[1]}
-    if quest.kind == "associations":
-        pairs: Counter[tuple[int, int]] = Counter()
-        for (_, left), ours in sizes.items():
-            pairs.update({(1, left + right): ours * theirs // 2 + 1 for (_, right), theirs in sizes.items()})
-        sizes = {key: size for key, size in pairs.items() if key[1] <= literals}
-    return Counter({key: size * len(quest.signs) for key, size in sizes.items()})
+def _plain_z(sets: Sets, target: Target, parts: Contributions) -> Floats:
+    """Compare the target's weighted normal scores in each subgroup with those in the rest of its baseline."""
+    known = ~np.isnan(target.values)
+    scores, weights = np.zeros(len(known)), known / 1 if target.weights is None else np.where(known, target.weights, 0)
+    scores[known] = normal_scores(target.values[known])
+    terms = np.array([weights, weights * scores, weights * scores**2, weights**2])
+    numbers, which = np.unique(parts.comparisons[:, [WITHIN, LEFT]], return_inverse=True)
+    members = sets.members(sets.table.rows[numbers])
+    sums = np.array([terms @ members(n) for n in range(len(numbers))]).reshape(-1, len(terms))
+    baseline, inside = sums[which.reshape(-1, 2)].transpose(1, 2, 0)
+    outside = baseline - inside
+    with np.errstate(all="ignore"):
+        variance = baseline[2] / baseline[0] - (baseline[1] / baseline[0]) ** 2
+        spread = np.sqrt(variance * (inside[3] / inside[0] ** 2 + outside[3] / outside[0] ** 2))
+        z = (inside[1] / inside[0] - outside[1] / outside[0]) / spread
+    return np.where((outside[0] > 1e-9 * baseline[0]) & (variance > 1e-12), np.nan_to_num(z), 0)
 
 
-def choose(found: Subgroups, verdicts: Verdicts, sets: Sets, most: int) -> Indices:
-    """Return up to `most` findings that are no near-copies of one another or, with no finding, the best others."""
-    chosen = np.flatnonzero(verdicts.is_finding if verdicts.is_finding.any() else verdicts.reason != Reason.REDUNDANT)
+def _choose(found: Subgroups, verdicts: Verdicts, sets: Sets, most: int) -> Indices:
+    """Return up to `most` findings that are no near-copies of one another or, with no finding, the nearest misses."""
+    if not verdicts.is_finding.any():
+        misses = near_misses(verdicts, np.ones(len(found), bool))
+        return _distinct(found, misses, 1 / np.arange(1, len(misses) + 1), sets, min(most, _NEAR_MISSES))
+    kinds = [np.flatnonzero(verdicts.is_finding & (verdicts.kind == kind)) for kind in Kind]
+    return with_places_for_each([_distinct(found, own, np.abs(found.quality[own]), sets, most) for own in kinds], most)
+
+
+def _distinct(found: Subgroups, chosen: Indices, significance: Floats, sets: Sets, most: int) -> Indices:
     if not len(chosen):
         return chosen
     sides = [sets.covers(rows[chosen]) for rows in (found.rows, found.partner)[: 1 + found.has_partners]]
@@ -130,4 +109,4 @@ def choose(found: Subgroups, verdicts: Verdicts, sets: Sets, most: int) -> Indic
         )
         return np.minimum(alike / _ALIKE, 1) * (is_high == is_high[n])
 
-    return chosen[most_marginal(np.abs(found.quality[chosen]), similarity, most)]
+    return chosen[most_marginal(significance, similarity, most)]

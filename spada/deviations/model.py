@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from spada.arrays import Floats, Indices, Mask
 from spada.errors import SpadaError, nearest
-from spada.facts.model import Facts
+from spada.facts.model import Attribute, Facts
 from spada.facts.provenance import Provenance, Sources
 from spada.patterns.rows import Rows
 from spada.study.task import Quest
@@ -58,7 +58,17 @@ class Target(NamedTuple):
     def is_made_from(self, predicates: list[Sources]) -> Mask:
         """Say which predicates come from the target's own data. The last entry, for the index -1, is False."""
         own = {source for source in self.sources if source[0] in _DATA}
+        own |= {("neighbours", *source[1:]) for source in own}
         return np.array([bool(own & sources) for sources in predicates] + [False])
+
+
+def target_value(attribute: Attribute, quest: Quest) -> int:
+    """Return the value whose share is sought or, for a mean, the highest class."""
+    labels = [node.label for node in attribute.values.nodes]
+    if quest.value is not None:
+        return labels.index(quest.value)
+    assert attribute.numbers is not None
+    return int(attribute.pairs[np.searchsorted(attribute.pairs[:, 0], np.nanargmax(attribute.numbers)), 1])
 
 
 @dataclass(frozen=True, eq=False)

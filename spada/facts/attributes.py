@@ -6,6 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -15,10 +16,10 @@ from spada.arrays import Floats, distinct_pairs
 from spada.audit import Entry, tally
 from spada.errors import SpadaError
 from spada.facts.classes import class_breaks, class_names, interval
-from spada.facts.model import Attribute, Hierarchy
+from spada.facts.model import Attribute, Facts, Hierarchy
 from spada.facts.terms import atom
 from spada.study.expressions import Expression, Measurement, Operation
-from spada.study.model import AttributeStatement
+from spada.study.model import AttributeStatement, Study
 from spada.study.words import Word
 
 _OPERATORS: dict[str, np.ufunc] = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide}
@@ -30,6 +31,17 @@ def categorical(statement: AttributeStatement, values: Hierarchy, pairs: ArrayLi
     finest = distinct_pairs(pairs)
     exclusive = not (finest[1:, 0] == finest[:-1, 0]).any()
     return Attribute(str(statement.name), str(statement.type), values, values.with_ancestors(finest), exclusive)
+
+
+def with_flags(facts: Facts, study: Study) -> Facts:
+    """Where the rule files give an attribute one value only, their author means that the other objects lack it."""
+
+    def flagged(attribute: Attribute, statement: AttributeStatement) -> Attribute:
+        is_flag = statement.expression is None and not statement.steps and not statement.binning
+        is_flag &= len(attribute.values.nodes) == 1
+        return replace(attribute, flag_size=len(facts.types[attribute.type])) if is_flag else attribute
+
+    return replace(facts, attributes=tuple(map(flagged, facts.attributes, study.attributes)))
 
 
 def binned(

@@ -75,6 +75,9 @@ class Attribute:
 
     A binned attribute has the `numbers` of its objects (NaN where missing), its `breaks`, and an
     interval in words for each value. A class holds its lower break and not its upper one.
+
+    A flag is an attribute to which the rule files give one value only. An object without it is known not to have it.
+    `flag_size` is then the number of objects of the type.
     """
 
     name: str
@@ -85,11 +88,12 @@ class Attribute:
     numbers: NDArray[np.float64] | None = None
     breaks: tuple[float, ...] = ()
     intervals: dict[Term, str] = field(default_factory=dict)
+    flag_size: int = 0
 
     @cached_property
     def known(self) -> Codes:
         """The objects that have a value."""
-        objects = self.pairs[:, 0]
+        objects = np.arange(self.flag_size, dtype=np.int32) if self.flag_size else self.pairs[:, 0]
         is_first = np.append(True, objects[1:] != objects[:-1])[: len(objects)]
         return objects.copy() if is_first.all() else objects[is_first]
 

@@ -5,9 +5,13 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
-from spada.facts.model import Facts
+import numpy as np
+
+from spada.arrays import related_means
+from spada.facts.model import Attribute, Facts
 from spada.facts.totals import totals
 from spada.facts.trends import series_columns
 from spada.sources.columns import find_columns, plain_name
@@ -18,18 +22,19 @@ from spada.study.expressions import (
     Expression,
     Items,
     Measurement,
-    Operation,
     Trend,
     columns_of,
     layers_in,
     step_columns,
     terms_of,
+    without_divisors,
 )
 from spada.study.model import Study
 from spada.study.words import Word
 
 # A source is a tuple that starts with its kind: "column", "total", "attribute" or "table" for data, and
-# "relation", "map", "kinds" or "concept" for structure.
+# "relation", "map", "kinds" or "concept" for structure. "neighbours" names data that is read only from other
+# objects of the same type. "follows" names a relation that a clause calls, and ties nothing.
 Sources = frozenset[tuple[object, ...]]
 
 _DATA = ("column", "total", "attribute", "table")
@@ -51,6 +56,8 @@ def provenance(study: Study, facts: Facts, layers: dict[str, Layer], calls: list
     attributes = []
     for statement in study.attributes:
         sources = tracer.attribute(statement)
+        called = {source[1:] for source in sources if source[0] == "relation"}
+        sources |= {("follows", *r.key) for r in facts.relations if (r.name, frozenset(r.key[1:])) in called}
         # An attribute also has a value where a concept fails, so it says something of the other concepts too.
         for name, type in facts.types.items():
             if any(("concept", node.label) in sources for node in type.concepts.nodes):
@@ -61,8 +68,9 @@ def provenance(study: Study, facts: Facts, layers: dict[str, Layer], calls: list
             sources
             if len(data) == 1
             else frozenset(s for s in sources if s[0] not in ("relation", "map"))
-            | tracer.measured(statement.type, statement.expression)
+            | {s for s in tracer.measured(statement.type, statement.expression) if s[0] == "map"}
         )
+    attributes = _with_divisors([_as_mean(facts, *each) for each in zip(facts.attributes, attributes, strict=True)])
     relations = [_without_tables(tracer.relation(statement)) for statement in study.relations]
     concepts = {
         name: frozenset({("kinds", name)}) | tracer.derived_concepts(node.label for node in type.concepts.nodes[1:])
@@ -72,9 +80,36 @@ def provenance(study: Study, facts: Facts, layers: dict[str, Layer], calls: list
     return Provenance(attributes, relations, concepts, _without_tables(where))
 
 
+def _as_mean(facts: Facts, attribute: Attribute, sources: Sources) -> Sources:
+    """If the rule files make an attribute the neighbours' mean of another, it owes nothing to the object's own."""
+    relations = [r for r in facts.relations if ("follows", *r.key) in sources and r.source == r.target]
+    others = [a for a in facts.attributes if ("attribute", a.name, a.type) in sources and a is not attribute]
+    for relation, other in product(relations, others):
+        if (
+            attribute.numbers is not None
+            and other.numbers is not None
+            and relation.source == other.type == attribute.type
+        ):
+            means = related_means(relation.pairs, other.numbers, len(other.numbers))
+            if np.allclose(means, attribute.numbers, equal_nan=True):
+                own = {s for s in sources if s[0] == "follows"} | {("attribute", attribute.name, attribute.type)}
+                return frozenset(own | {("neighbours", other.name, other.type)})
+    return sources
+
+
+def _with_divisors(attributes: list[Sources]) -> list[Sources]:
+    """Tie each rate to the attributes that are made from its denominator, but not to the other rates that share it."""
+    rates = [(source[1:], n) for n, sources in enumerate(attributes) for source in sources if source[0] == "divisor"]
+    return [
+        frozenset(source for source in sources if source[0] != "divisor")
+        | {("column", *column, n) for column, n in rates if n == own or ("column", *column) in sources}
+        for own, sources in enumerate(attributes)
+    ]
+
+
 def _without_tables(sources: Sources) -> Sources:
     """A relation made from a table of positions is not tied to all else that depends on position."""
-    return frozenset(source for source in sources if source[0] != "table")
+    return frozenset(source for source in sources if source[0] not in ("table", "divisor"))
 
 
 class _Tracer:
@@ -99,8 +134,8 @@ class _Tracer:
     def attribute(self, statement: model.AttributeStatement) -> Sources:
         type, columns = str(statement.type), self._columns(statement)
         sources: set[tuple[object, ...]] = {("attribute", str(statement.name), type)}
-        sources |= {("column", type, name) for name in columns}
         parts = self._columns(statement, _numerators)
+        sources |= {("column" if name in parts else "divisor", type, name) for name in columns}
         sources |= {("total", type, n) for n, run in enumerate(self._totals.get(type, ())) if run & parts}
         for hierarchy in self._study.hierarchies:
             for step in hierarchy.steps if hierarchy.type == type else ():
@@ -129,12 +164,14 @@ class _Tracer:
                 sources |= {("column", str(measurement.file.path), plain_name(name)) for name in names}
                 continue
             if (target := measurement.target) is None:
-                sources.add(("column", str(type), "its size"))
+                is_divisor = measurement not in terms_of(without_divisors(expression), Measurement)
+                sources.add(("divisor" if is_divisor else "column", str(type), "its size"))
                 continue
             if measurement.function != "mean":
                 sources.add(("map", frozenset([str(type), str(target)])))
             names = [*columns_of(measurement.operand), *step_columns(getattr(measurement, "steps", ()))]
-            sources |= {("column", str(target), self._layers[target].column(name).name) for name in names}
+            kind = "neighbours" if target == type else "column"
+            sources |= {(kind, str(target), self._layers[target].column(name).name) for name in names}
             sources |= self.measured(target, measurement.operand)
         return frozenset(sources)
 
@@ -182,6 +219,4 @@ class _Tracer:
 
 
 def _numerators(expression: Expression | None) -> tuple[Word, ...]:
-    if isinstance(expression, Operation):
-        return _numerators(expression.left) + (() if expression.operator == "/" else _numerators(expression.right))
-    return columns_of(expression)
+    return columns_of(without_divisors(expression))

@@ -7,31 +7,65 @@ from collections.abc import Callable
 import numpy as np
 
 from spada.arrays import Bitsets, Floats, Indices, Mask
+from spada.findings.kinds import Kind
 from spada.findings.verdicts import Reason, Verdicts
 from spada.patterns.language import Engine, covers
+from spada.patterns.rows import SHIFT
 from spada.rules.model import Rules
 from spada.runtime.kernels import kernel, popcount
 
 _POOL = 2000
+_NEAR_MISSES = 3
 
 
-def choose(rules: Rules, verdicts: Verdicts, engine: Engine, most: int) -> Indices:
-    """Return up to `most` distinct findings, best first or, if there is no finding, the strongest rules."""
-    if not verdicts.is_finding.any():
-        return np.lexsort((-verdicts.strength, verdicts.reason != Reason.NOT_SIGNIFICANT))[:most]
-    findings = np.flatnonzero(verdicts.is_finding)
-    findings = findings[np.argsort(-verdicts.strength[findings], kind="stable")]
-    # Only the best finding on each set of topics can be chosen, since the others gain nothing after it.
-    topics = _topics(rules.take(findings))
-    firsts = np.sort(np.unique(np.packbits(topics, axis=1), axis=0, return_index=True)[1])[:_POOL]
-    findings, topics = findings[firsts], topics[firsts]
-    examples = covers(engine, rules.patterns.table.rows[rules.pattern[findings]])
+def choose(rules: Rules, verdicts: Verdicts, is_kept: Mask, engine: Engine, most: int) -> Indices:
+    """Return up to `most` distinct findings, by kind and then best first. With no finding, return the nearest misses."""
+    if not (findings := verdicts.is_finding & is_kept).any():
+        misses = near_misses(verdicts, is_kept)
+        return misses[_distinct(_topics(rules.take(misses)))][: min(most, _NEAR_MISSES)]
 
-    def similarity(n: int) -> Floats:
-        same_topics = (topics & topics[n]).sum(axis=1) / (topics | topics[n]).sum(axis=1)
-        return np.maximum(same_topics, overlaps(examples, examples[n]))
+    def best_of(kind: Kind) -> Indices:
+        own = np.flatnonzero(findings & (verdicts.kind == kind))
+        own = own[np.argsort(-verdicts.strength[own], kind="stable")]
+        # Only the best finding on each set of topics can be chosen, since the others gain nothing after it.
+        topics = _topics(rules.take(own))
+        firsts = _distinct(topics)[:_POOL]
+        own, topics = own[firsts], topics[firsts]
+        if len(own) < 2:
+            return own
+        examples, sizes = covers(engine, rules.patterns.table.rows[rules.pattern[own]]), topics.sum(axis=1)
 
-    return findings[most_marginal(verdicts.strength[findings], similarity, most)]
+        def similarity(n: int) -> Floats:
+            # A finding that only adds to the topics of one already chosen comes after those on other topics.
+            common = (topics & topics[n]).sum(axis=1)
+            return np.maximum(common / np.maximum(sizes, sizes[n]), overlaps(examples, examples[n]))
+
+        return own[most_marginal(verdicts.strength[own], similarity, most)]
+
+    return with_places_for_each([best_of(kind) for kind in Kind], most)
+
+
+def with_places_for_each(kinds: list[Indices], most: int) -> Indices:
+    """Give the places to the kinds in turn, so that none crowds out another. Each kind's findings stay together."""
+    ranks = np.concatenate([np.arange(len(own)) for own in kinds])
+    return np.concatenate(kinds)[np.sort(np.argsort(ranks, kind="stable")[:most])]
+
+
+def near_misses(verdicts: Verdicts, is_kept: Mask) -> Indices:
+    """Return the claims that would pass as single hypotheses, nearest first or, if none would, the nearest of all."""
+    is_short = np.isin(verdicts.reason, (Reason.NOT_SIGNIFICANT, Reason.RIVALLED))
+    order = np.lexsort((-verdicts.cells.both, -verdicts.strength, ~is_short))
+    order = order[is_kept[order]]
+    misses = order[(is_short & (verdicts.evidence["p_uncorrected"] <= 0.05))[order]]
+    return misses[:_POOL] if len(misses) else order[:1]
+
+
+def _distinct(topics: Mask) -> Indices:
+    return (
+        np.sort(np.unique(np.packbits(topics, axis=1), axis=0, return_index=True)[1])
+        if len(topics)
+        else np.zeros(0, np.int64)
+    )
 
 
 @kernel
@@ -62,13 +96,19 @@ def most_marginal(significance: Floats, similarity: Callable[[int], Floats], mos
 
 
 def _topics(rules: Rules) -> Mask:
-    """Say which attributes, branches of hierarchies and other types each rule speaks of, whatever their values."""
+    """Say which attributes, branches of hierarchies and other types each rule speaks of, whatever their values.
+
+    An attribute of the key and the same attribute of a related object are two topics.
+    """
     language, vocabulary = rules.language, rules.language.vocabulary
-    tests = language.tests(rules.patterns.table.rows[rules.pattern])
+    rows = rules.patterns.table.rows[rules.pattern]
+    tests = language.tests(rows)
     depths = np.where(vocabulary.attribute >= 0, 0, min(2, len(vocabulary.lifted) - 1))
-    topic = vocabulary.lifted[depths[tests], tests]
-    names, codes = np.unique(np.where(topic == vocabulary.bare[vocabulary.key_type], 0, topic), return_inverse=True)
+    topic = vocabulary.lifted[depths[tests], tests].astype(np.int64)
+    topic[topic == vocabulary.bare[vocabulary.key_type]] = 0
+    topic[:, language.variables :] += len(vocabulary) * (language.items(rows) >> SHIFT > 0)
+    names, codes = np.unique(np.append(topic, 0), return_inverse=True)
     topics = np.zeros((len(rules), len(names)), bool)
-    topics[np.arange(len(rules))[:, None], codes.reshape(topic.shape)] = True
+    topics[np.arange(len(rules))[:, None], codes[:-1].reshape(topic.shape)] = True
     topics[:, 0] = ~topics[:, 1:].any(axis=1)  # Column 0 is the key's own type, a topic only when alone.
     return topics

@@ -1,4 +1,4 @@
-"""Links that need no data: the sides share a source, or one attribute stands on both."""
+"""Links that need no data: the sides share a source."""
 
 from __future__ import annotations
 
@@ -7,7 +7,7 @@ from itertools import product
 
 import numpy as np
 
-from spada.arrays import Indices, Mask
+from spada.arrays import Indices
 from spada.facts.provenance import Provenance, Sources
 from spada.patterns.language import Language
 from spada.patterns.rows import SHIFT, Rows
@@ -19,11 +19,13 @@ CAUSES = {
     "attribute": "it follows from a background clause",
     "total": "both sides are shares of one total",
     "column": "both sides come from the same column",
+    "neighbours": "both sides are made from the same values of the neighbours",
     "table": "both sides come from the same facts",
     "kinds": "it follows from the hierarchy",
     "concept": "it follows from a background clause",
     "relation": "the consequent restates a relation, or follows from its background clause",
     "map": "it follows from the geometric definitions",
+    "overlap": "neighbours are measured on the same part of the map",
 }
 
 
@@ -60,7 +62,8 @@ def shared_source(language: Language, tables: Tables, provenance: Provenance) ->
     for ((owner, ours), one), ((other_owner, theirs), other) in product(features.items(), repeat=2):
         if owner is None or owner != other_owner:
             causes[one, other] = min(
-                (list(CAUSES).index(str(source[0])) for source in ours & theirs), default=len(CAUSES)
+                (list(CAUSES).index(str(source[0])) for source in ours & theirs if source[0] in CAUSES),
+                default=len(CAUSES),
             )
 
     lefts, rights = tables.lefts, tables.rights
@@ -73,31 +76,12 @@ def shared_source(language: Language, tables: Tables, provenance: Provenance) ->
         [of_test[language.tests(rights)], np.where(asks_more[:, None], carried[relations], claimed[relations])]
     )
     found = np.full(len(tables), len(CAUSES), np.int64)
-    for pair in _column_pairs(tables, left, right):
+    for pair in column_pairs(tables, left, right):
         found = np.minimum(found, causes[pair])
     return found
 
 
-def predicts_itself(language: Language, tables: Tables) -> Indices:
-    """Return, for each table, a test of the consequent that its antecedent has on another object, or 0.
-
-    Any two values of an exclusive attribute count, as do two concepts of which one includes the other.
-    """
-    vocabulary = language.vocabulary
-    is_concept = vocabulary.attribute < 0
-    depth = np.where(vocabulary.is_exclusive, 0, np.where(is_concept, 2, vocabulary.deepest))
-    family = vocabulary.lifted[np.minimum(depth, len(vocabulary.lifted) - 1), np.arange(len(vocabulary))]
-    family[vocabulary.parent < 0] = 0
-    found = np.zeros(len(tables), np.int64)
-    for ours, theirs in _column_pairs(
-        tables, family[language.tests(tables.lefts)], family[language.tests(tables.rights)]
-    ):
-        same: Mask = ours == theirs
-        found[same] = np.maximum(found[same], theirs[same])
-    return found
-
-
-def _column_pairs(tables: Tables, left: Rows | Indices, right: Rows | Indices) -> Iterator[tuple[Indices, Indices]]:
+def column_pairs(tables: Tables, left: Rows | Indices, right: Rows | Indices) -> Iterator[tuple[Indices, Indices]]:
     """Given entries for each side, with 0 for none, yield each left one beside each right one, by table."""
 
     def columns(entries: Rows | Indices, side: Indices) -> list[Indices]:

@@ -1,4 +1,4 @@
-"""Whether each part of a rule earns its place.
+"""The parts of each rule, each with the simpler rule that lacks it.
 
 A part is tested among the objects that match its side's baseline: there, does having the part too make the
 other side more likely? This is Webb's test of a productive rule, for concepts and relations as well as values.
@@ -6,6 +6,7 @@ other side more likely? This is Webb's test of a productive rule, for concepts a
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -18,27 +19,30 @@ from spada.rules.sets import SCOPE, WITHIN, Sets
 from spada.rules.tables import Tables
 
 
-class Trials(NamedTuple):
-    """Trial n tests the part `name` (see Parts) of a side of table[n], by comparisons[n].
+class Contributions(NamedTuple):
+    """Entry n is the part `name` (see Parts) of the left or the right side of table[n].
 
-    `simpler` is the strong rule that lacks the part, or -1.
+    comparisons[n] is the table among the objects that match the baseline, which is its set WITHIN.
+    `simpler` is the listed rule that lacks the part, or -1.
     """
 
     table: Indices
-    comparisons: Indices
+    is_left: Mask
     name: Indices
+    comparisons: Indices
     simpler: Indices
-    reach: Rows
-    cuts_off_key: Mask
 
 
-def trials_of(rules: Rules, tables: Tables, comparisons: Indices, chosen: Indices, sets: Sets) -> Trials:
-    """Return a trial for each part of each of the `chosen` tables."""
-    language, vocabulary = rules.language, rules.language.vocabulary
-    index, ancestors = _RuleIndex(rules, tables, sets), rules.ancestors()
-    open_scopes = tables.scopes.copy()
-    open_scopes[:, 1] = vocabulary.lifted[1, open_scopes[:, 1]]
-    found = []
+# Given the tables, whether the left side is meant, the sides without a part, and the parts' names.
+FindSimpler = Callable[[Indices, bool, Rows, Indices, Indices], Indices]
+
+
+def contributions(
+    tables: Tables, comparisons: Indices, chosen: Indices, sets: Sets, find: FindSimpler
+) -> Contributions:
+    """Return each part of each of the `chosen` tables."""
+    language, open_scopes, found = sets.language, tables.scopes.copy(), []
+    open_scopes[:, 1] = language.vocabulary.lifted[1, open_scopes[:, 1]]
     for is_left, rows, side in ((True, tables.lefts, tables.left), (False, tables.rights, tables.right)):
         parts = parts_of(language, rows)
         owner, part = pair_up(parts, side[chosen])
@@ -47,28 +51,33 @@ def trials_of(rules: Rules, tables: Tables, comparisons: Indices, chosen: Indice
         tested[:, WITHIN] = sets.add(parts.baseline)[part]
         if is_left:  # The baseline may have a wider concept than the table.
             tested[:, SCOPE] = sets.add(open_scopes)[tables.scope[table]]
-            simpler = index.find(parts.simpler, part, tables.rights, tables.right[table])
-        else:
-            simpler = index.find(tables.lefts, tables.left[table], parts.simpler, part)
-        names = parts.name[part]
-        is_lifted = np.where(names >= 0, vocabulary.depth[names.clip(0)] > 1, names < -len(language.facts.relations))
-        is_lifted &= simpler < 0
-        simpler[is_lifted] = ancestors[tables.rule[table[is_lifted]]]
-        reach = parts.reach[part]
-        found.append(Trials(table, tested, parts.name[part], simpler, reach, parts.cuts_off_key[part] & is_left))
-    return Trials(*map(np.concatenate, zip(*found, strict=True)))
+        simpler = find(table, is_left, parts.simpler, part, parts.name[part])
+        found.append(Contributions(table, np.full(len(table), is_left), parts.name[part], tested, simpler))
+    return Contributions(*map(np.concatenate, zip(*found, strict=True)))
 
 
-class _RuleIndex:
+def no_simpler(table: Indices, *_: object) -> Indices:
+    return np.full(len(table), -1)
+
+
+class SimplerRules:
     """Finds the first strong rule that has just one given table, whichever variable it calls the key."""
 
     def __init__(self, rules: Rules, tables: Tables, sets: Sets) -> None:
-        self._sets, self._sides, self._pairs = sets, RowTable(rules.language.width), RowTable(2)
+        self._language, self._tables, self._sets, self._ancestors = rules.language, tables, sets, rules.ancestors()
+        self._sides, self._pairs = RowTable(rules.language.width), RowTable(2)
         left, right = (self._sides.add(sets.unrestricted(rows)) for rows in (tables.lefts, tables.rights))
+        self._left, self._right = left[tables.left], right[tables.right]
         alone = np.flatnonzero(np.bincount(tables.rule)[tables.rule] == 1)
-        pair = self._pairs.add(np.column_stack([left[tables.left], right[tables.right]])[alone])
+        pair = self._pairs.add(np.column_stack([self._left, self._right])[alone])
         self._rules = np.append(tables.rule[alone][first_by(pair, len(self._pairs))], -1)
 
-    def find(self, lefts: Rows, left: Indices, rights: Rows, right: Indices) -> Indices:
-        ours, theirs = (self._sides.find(self._sets.unrestricted(rows)) for rows in (lefts, rights))
-        return self._rules[self._pairs.find(np.column_stack([ours[left], theirs[right]]))]
+    def __call__(self, table: Indices, is_left: bool, sides: Rows, side: Indices, names: Indices) -> Indices:
+        own = self._sides.find(self._sets.unrestricted(sides))[side]
+        pairs = [own, self._right[table]] if is_left else [self._left[table], own]
+        simpler = self._rules[self._pairs.find(np.column_stack(pairs))]
+        # The rule one level up may lift other parts as well.
+        depths = self._language.vocabulary.depth[names.clip(0)]
+        is_lifted = np.where(names >= 0, depths > 1, names < -len(self._language.facts.relations)) & (simpler < 0)
+        simpler[is_lifted] = self._ancestors[self._tables.rule[table[is_lifted]]]
+        return simpler

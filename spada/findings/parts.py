@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spada.arrays import Indices, Mask
+from spada.arrays import Indices
 from spada.patterns.language import Language
-from spada.patterns.rows import SHIFT, TEST, Projections, Rows, groups, project
+from spada.patterns.rows import TEST, Projections, Rows, groups, project
 from spada.patterns.skeletons import Skeleton
-from spada.patterns.vocabulary import REFERENCE
 
 
 class Parts(NamedTuple):
@@ -19,16 +18,13 @@ class Parts(NamedTuple):
     `baseline` is the side with the part made one step more general: a concept becomes its parent, a value
     becomes its parent or "any value", and a relation goes with all that hangs on it, or becomes its parent.
     `simpler` is the same, without "any value". `name` is the part's test, or -1 - its relation, less the number
-    of relations if that becomes its parent. `reach` leads to the variable that the part is on (see degrees.py).
-    `cuts_off_key` says that the reference object goes with the last relation.
+    of relations if that becomes its parent.
     """
 
     side: Indices
     baseline: Rows
     simpler: Rows
     name: Indices
-    reach: Rows
-    cuts_off_key: Mask
 
 
 def parts_of(language: Language, sides: Rows) -> Parts:
@@ -37,39 +33,36 @@ def parts_of(language: Language, sides: Rows) -> Parts:
     tests = language.tests(sides)
     side, column = np.nonzero(vocabulary.parent[tests] >= 0)
     name, positions = tests[side, column], np.arange(len(side))
-    variable = np.where(column < variables, column, sides[side, 1 + column] >> SHIFT)
     loosened = sides[side]
     loosened[positions, 1 + column] = loosened[positions, 1 + column] & ~TEST | vocabulary.parent[name]
-    baselines = [language.canonical(loosened)]
-    described = [np.column_stack([side, name, variable, np.full(len(side), -1), loosened])]
+    is_flag = np.array([bool(a.flag_size) for a in language.facts.attributes] + [False])[vocabulary.attribute[name]]
+    loosened[positions[is_flag], 1 + column[is_flag]] = -1  # Every object has a value of a flag.
+    baselines, owners, names = [language.canonical(loosened)], [side], [name]
 
     for group in groups(sides[:, 0]):
         skeleton = int(sides[group[0], 0])
         reductions = Projections.of(language.skeletons.reductions(skeleton), variables)
         for n, edge in enumerate(language.skeletons[skeleton].edges):
             baselines.append(project(sides[group], reductions, np.full(len(group), n)))
-            about = np.tile([-1 - edge.relation, edge.earlier, n], (len(group), 1))
-            described.append(np.column_stack([group, about, sides[group]]))
+            owners.append(group)
+            names.append(np.full(len(group), -1 - edge.relation))
             if (parent := int(vocabulary.relation_parent[edge.relation])) >= 0:
                 types, edges = language.skeletons[skeleton]
                 edges = tuple(sorted({*edges, language.skeletons.edge(parent, *edge.arguments)} - {edge}))
                 loosened = sides[group]
                 loosened[:, 0] = language.skeletons.number(Skeleton(types, edges))
                 baselines.append(language.canonical(loosened))
-                about = np.tile([-1 - edge.relation - len(vocabulary.relation_parent), edge.later, -1], (len(group), 1))
-                described.append(np.column_stack([group, about, loosened]))
+                owners.append(group)
+                names.append(np.full(len(group), -1 - edge.relation - len(vocabulary.relation_parent)))
 
-    baseline, table = np.vstack(baselines), np.vstack(described).astype(np.int64)
-    side, names, reach = table[:, 0], table[:, 1], table[:, 2:].astype(np.int32)
+    baseline, side, name = np.vstack(baselines), np.concatenate(owners), np.concatenate(names).astype(np.int64)
     simpler = baseline.copy()
     language.items(simpler)[vocabulary.depth[language.tests(simpler)[:, variables:]] == 0] = -1
     simpler = language.canonical(simpler)
     says_something = (language.lengths(simpler) > 0) | (vocabulary.parent[simpler[:, 1]] >= 0)
-    had_key, has_key = (np.any(language.concepts(rows) == REFERENCE, axis=1) for rows in (sides[side], baseline))
-    cuts_off_key = had_key & ~has_key & (language.relations(baseline).max(axis=1, initial=-1) < 0)
     kept = np.flatnonzero(says_something)
     kept = kept[np.argsort(side[kept], kind="stable")]
-    return Parts(side[kept], baseline[kept], simpler[kept], names[kept], reach[kept], cuts_off_key[kept])
+    return Parts(side[kept], baseline[kept], simpler[kept], name[kept])
 
 
 def pair_up(parts: Parts, sides: Indices) -> tuple[Indices, Indices]:

@@ -12,6 +12,9 @@ from numpy.typing import NDArray
 
 from spada.arrays import Floats, Indices, Mask
 from spada.findings.construction import CAUSES
+from spada.findings.effects import Effect
+from spada.findings.kinds import Kind
+from spada.findings.testing import SCALES
 from spada.patterns.language import Language
 from spada.patterns.rows import distinct_rows
 from spada.rules.sets import Cells
@@ -20,28 +23,43 @@ from spada.study.task import MEASURES
 
 class Reason(IntEnum):
     FINDING = 0
-    UNTESTABLE = 1
+    NO_TABLE = 1
     KNOWN = 2
     CONSTRUCTION = 3
-    AUTOCORRELATION = 4
-    COMMON = 5
-    NEIGHBOURS = 6
-    REDUNDANT = 7
-    REWORDING = 8
-    NOT_SIGNIFICANT = 9
+    COMMON = 4
+    AUTOCORRELATION = 5
+    DISGUISED = 6
+    SEVERAL = 7
+    MIDDLE = 8
+    NO_BETTER = 9
+    ADDS_LITTLE = 10
+    NO_CONTRAST = 11
+    NOT_SIGNIFICANT = 12
+    RIVALLED = 13
+    UNSUPPORTED = 14
+    SAME_LINK = 15
 
 
 HEADINGS = {
     Reason.FINDING: "",
-    Reason.UNTESTABLE: "untestable",
     Reason.KNOWN: "known",
     Reason.CONSTRUCTION: "true by construction",
-    Reason.AUTOCORRELATION: "autocorrelation",
     Reason.COMMON: "prevalence",
-    Reason.NEIGHBOURS: "prevalence",
-    Reason.REDUNDANT: "redundant",
-    Reason.REWORDING: "redundant",
-    Reason.NOT_SIGNIFICANT: "not significant",
+    Reason.AUTOCORRELATION: "autocorrelation",
+    **dict.fromkeys([Reason.NO_TABLE, Reason.MIDDLE, Reason.NO_CONTRAST], "untestable"),
+    **dict.fromkeys([Reason.NOT_SIGNIFICANT, Reason.RIVALLED, Reason.UNSUPPORTED], "not significant"),
+    **dict.fromkeys(
+        [Reason.DISGUISED, Reason.SEVERAL, Reason.NO_BETTER, Reason.ADDS_LITTLE, Reason.SAME_LINK], "redundant"
+    ),
+}
+
+_FIXED_WORDS = {
+    Reason.NO_TABLE: "one object could serve both sides, so the rule has no table",
+    Reason.DISGUISED: "it says of neighbours only what a simpler rule says of any object",
+    Reason.SEVERAL: "it joins conclusions about different objects, which shorter rules state one by one",
+    Reason.MIDDLE: "a middle class also collects the objects whose values vary least, so it is no outcome",
+    Reason.NO_CONTRAST: "no difference is left among objects that are alike in what is held equal",
+    Reason.RIVALLED: "the link fades when the neighbours' outcome is held equal too",
 }
 
 
@@ -49,13 +67,16 @@ HEADINGS = {
 class Verdicts:
     """An entry for each rule. `measures` has the columns of rules.csv from `lift` to `p_value`.
 
-    They come from `cells`, the table over the antecedent's `variable`. `detail` depends on the reason: a
-    line of the study, a number in CAUSES, a test, or the name of a part. `other` is the rule that makes
-    this one redundant, or -1. `strength` ranks rules that have one reason: for findings, it is the least
-    chi-squared among the rule's tables and parts. `doubts` are added last, by gaps.py.
+    They come from `cells`, the table over the antecedent's `variable`. `evidence` has `p_uncorrected`,
+    `correction`, `effective_n` and `scale`, which are NaN for a rule that was ruled out before its test.
+    `detail` depends on the reason: a line of the study, a number in CAUSES, a test, or the name of a part. `other`
+    is the rule that the reason names, or -1. `strength` is minus the log of the corrected p-value of a rule's
+    weakest test. `doubts` and `effects` are added last, for the findings and the rules shown.
     """
 
     measures: dict[str, Floats]
+    evidence: dict[str, Floats]
+    kind: NDArray[np.uint8]
     variable: Indices
     cells: Cells
     reason: NDArray[np.uint8]
@@ -63,12 +84,14 @@ class Verdicts:
     other: Indices
     strength: Floats
     doubts: dict[str, Floats] = field(default_factory=dict)
+    effects: dict[int, Effect] = field(default_factory=dict)
 
     @classmethod
     def none(cls) -> Verdicts:
-        floats, empty = np.zeros(0), np.zeros(0, np.int64)
+        floats, empty, codes = np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.uint8)
         measures = dict.fromkeys((*MEASURES, "p_value"), floats)
-        return cls(measures, empty, Cells(empty, empty, empty, empty), np.zeros(0, np.uint8), empty, empty, floats)
+        evidence = dict.fromkeys(("p_uncorrected", "correction", "effective_n", "scale"), floats)
+        return cls(measures, evidence, codes, empty, Cells(empty, empty, empty, empty), codes, empty, empty, floats)
 
     @property
     def is_finding(self) -> Mask:
@@ -79,20 +102,38 @@ class Verdicts:
         return replace(
             self,
             measures={name: values[kept] for name, values in self.measures.items()},
+            evidence={name: values[kept] for name, values in self.evidence.items()},
+            kind=self.kind[kept],
             variable=self.variable[kept],
             cells=self.cells.take(kept),
             reason=self.reason[kept],
             detail=self.detail[kept],
             other=numbers[self.other[kept]],
             strength=self.strength[kept],
+            effects={int(numbers[n]): effect for n, effect in self.effects.items() if kept[n]},
         )
 
-    def reasons(self, language: Language, part: Any, noun: str = "rule") -> pa.DictionaryArray:
-        """Return the `reason` column for some of the rules. It is blank for a finding."""
-        detail = np.where(self.other[part] < 0, self.detail[part], 0)
-        kinds, kind = distinct_rows(np.column_stack([self.reason[part], detail, self.other[part]]))
+    def columns(self, language: Language, part: Indices, noun: str = "rule") -> dict[str, Any]:
+        """Return the columns of some rules from `finding` on. `part` holds their positions."""
+        kinds = pa.array([kind.name.lower() for kind in Kind]).take(self.kind[part])
+        columns = {"finding": self.is_finding[part], "reason": self._reasons(language, part, noun), "kind": kinds}
+        columns |= {name: pa.array(values[part], from_pandas=True) for name, values in self.evidence.items()}
+        columns["effective_n"] = columns["effective_n"].cast(pa.int64())
+        columns["scale"] = pa.array(SCALES).take(columns["scale"].cast(pa.int64()))
+        described = np.flatnonzero(np.isin(part, list(self.effects)))
+        places = np.full(len(part), -1)
+        places[described] = np.arange(len(described))
+        effects = [self.effects[position] for position in part[described].tolist()]
+        for n, name in enumerate(Effect._fields):
+            type = pa.string() if name in ("outcome", "unit", "held_equal") else pa.float64()
+            own = pa.array([effect[n] if effect[n] != "" else None for effect in effects], type, from_pandas=True)
+            columns[name] = own.take(pa.array(places, mask=places < 0))
+        return columns
+
+    def _reasons(self, language: Language, part: Indices, noun: str) -> pa.Array:
+        kinds, kind = distinct_rows(np.column_stack([self.reason[part], self.detail[part], self.other[part]]))
         texts = [_in_words(language, Reason(reason), noun, *rest) for reason, *rest in kinds.tolist()]
-        return pa.DictionaryArray.from_arrays(pa.array(kind, mask=self.is_finding[part]), pa.array(texts, pa.string()))
+        return pa.array(texts, pa.string()).take(pa.array(kind, mask=self.is_finding[part]))
 
 
 def subject_of(language: Language, test: int) -> str:
@@ -101,39 +142,53 @@ def subject_of(language: Language, test: int) -> str:
     return language.facts.attributes[attribute].name if attribute >= 0 else language.vocabulary.terms[test].text
 
 
+def _part_in_words(language: Language, name: int) -> tuple[str, str]:
+    """Return what a part is called, and what takes its place in the simpler rule, if anything does."""
+    relations, vocabulary = language.facts.relations, language.vocabulary
+    if name < -len(relations):
+        relation = relations[-1 - name - len(relations)]
+        return relation.name, relations[relation.parent].name
+    if name < 0:
+        return relations[-1 - name].name, ""
+    label, parent = vocabulary.terms[name].text, vocabulary.parent[name]
+    if vocabulary.depth[parent] == 0:
+        return f"{subject_of(language, name)} {label}", ""
+    return label, vocabulary.terms[parent].text
+
+
 def _in_words(language: Language, reason: Reason, noun: str, detail: int, other: int) -> str:
+    named = f"{noun} {other + 1}" if other >= 0 else ""
     match reason:
-        case Reason.UNTESTABLE:
-            words = "one object could serve both sides, so the rule has no table"
+        case Reason.FINDING | Reason.NOT_SIGNIFICANT:
+            return HEADINGS[reason]
         case Reason.KNOWN:
             words = f"declared on line {detail} of the study"
         case Reason.CONSTRUCTION:
             words = list(CAUSES.values())[detail]
-        case Reason.AUTOCORRELATION:
-            words = f"{subject_of(language, detail)} predicts itself next door"
         case Reason.COMMON:
             words = (
-                "the consequent is as common elsewhere"
-                if noun == "rule"
-                else "most of its objects do not lean that way"
+                "the consequent is as common elsewhere" if noun == "rule" else "it does not differ in that direction"
             )
-        case Reason.NEIGHBOURS:
-            words = "both sides favour objects with many neighbours"
-        case Reason.REWORDING:
-            words = f"{f'rule {other + 1}' if other >= 0 else 'another rule'} says the same"
-        case Reason.REDUNDANT if other >= 0:
-            words = f"{noun} {other + 1} predicts as much"
-        case Reason.REDUNDANT if detail < -len(language.facts.relations):
-            relation = language.facts.relations[-1 - detail - len(language.facts.relations)]
-            words = f"it predicts as much with {language.facts.relations[relation.parent].name} for {relation.name}"
-        case Reason.REDUNDANT if detail < 0:
-            words = f"it predicts as much without {language.facts.relations[-1 - detail].name}"
-        case Reason.REDUNDANT:
-            vocabulary = language.vocabulary
-            label, parent = vocabulary.terms[detail].text, vocabulary.parent[detail]
-            words = f"it predicts as much with {vocabulary.terms[parent].text} for {label}"
-            if vocabulary.depth[parent] == 0:
-                words = f"it predicts as much without {subject_of(language, detail)} {label}"
+        case Reason.AUTOCORRELATION if language.vocabulary.attribute[detail] < 0:
+            words = f"{subject_of(language, detail)} is on both sides, and only attributes are tested for clustering"
+        case Reason.AUTOCORRELATION:
+            where = f"in {named}" if named else f"in a {noun} with one class, on an object and its neighbour"
+            words = f"{subject_of(language, detail)} is on both sides, and its clustering is judged {where}"
+        case Reason.SAME_LINK:
+            words = f"{named or f'another {noun}'} is the finding for the same link"
+        case Reason.UNSUPPORTED:
+            words = f"on its own, {_part_in_words(language, detail)[0]} on a related object shows no confirmed link"
+        case Reason.NO_BETTER if named:
+            words = f"{named} predicts as much"
+        case Reason.NO_BETTER:
+            part, instead = _part_in_words(language, detail)
+            words = (
+                f"it predicts as much with {instead} for {part}" if instead else f"it predicts as much without {part}"
+            )
+        case Reason.ADDS_LITTLE:
+            part, instead = _part_in_words(language, detail)
+            to = f" to {named or instead}" if named or instead else ""
+            words = f"{part} adds too little{to} to be told from chance"
         case _:
-            return HEADINGS[reason]
+            words = _FIXED_WORDS[reason]
     return f"{HEADINGS[reason]}: {words}"

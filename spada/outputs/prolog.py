@@ -8,8 +8,11 @@ from dataclasses import asdict
 from fractions import Fraction
 from pathlib import Path
 
+import pyarrow as pa
+
 from spada.facts.datalog import write_datalog
 from spada.facts.terms import to_prolog
+from spada.findings import wording
 from spada.preparation import Prepared
 from spada.resources import PROLOG
 from spada.sources.columns import find_columns
@@ -41,6 +44,22 @@ def write_study(folder: Path, prepared: Prepared, *more: tuple[object, ...]) -> 
         (data / "background" / name).write_bytes(rule_file.text.encode())
         terms.append(("rule_file", prepared.study.name_of(rule_file.path), name))
     (data / "schema.pl").write_bytes("".join(f"{to_prolog(term)}.\n" for term in terms).encode())
+
+
+def evidence_facts(table: pa.Table) -> bytes:
+    """Return the text of evidence/4 for the rows that have an effect. The shell prints these words as they are."""
+    terms = (
+        (
+            "evidence",
+            row["id"],
+            row["kind"],
+            wording.KIND_HEADINGS[row["kind"]],
+            [wording.effect(row), wording.evidence(row)],
+        )
+        for row in table.filter(table["p_uncorrected"].is_valid()).to_pylist()
+        if row["finding"] or row["effect"] is not None
+    )
+    return "".join(f"{to_prolog(term)}.\n" for term in terms).encode()
 
 
 def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:

@@ -14,11 +14,13 @@ import pyarrow as pa
 
 import spada
 from spada.facts.model import Attribute, Relation
+from spada.findings.kinds import Kind
 from spada.findings.verdicts import HEADINGS, Reason
 from spada.outputs.placement import STAMP
 from spada.outputs.run import Run
 from spada.preparation import Prepared
 from spada.sources.frames import frame_digest
+from spada.study.task import SimpleRules
 
 
 def input_hashes(prepared: Prepared) -> Callable[[], dict[str, str]]:
@@ -45,6 +47,8 @@ def run_record(run: Run, index: pa.Table, settings: dict[str, Any]) -> dict[str,
         **STAMP,
         "version": spada.__version__,
         **settings,
+        "chosen_thresholds": list(task.chosen),
+        "simple_rules": next((clause.objects for clause in task.all(SimpleRules)), None),
         "study": prepared.study.path.name,
         "inputs": None,
         "mine": task.goal,
@@ -68,8 +72,11 @@ def run_record(run: Run, index: pa.Table, settings: dict[str, Any]) -> dict[str,
             for figures in run.figures
         ],
         "shown": (run.shown + 1).tolist(),
-        **{"shown_patterns": [], "negatives": None, "autocorrelation": []} | run.particulars(),
+        **{"shown_patterns": [], "negatives": None} | run.particulars(),
         **({} if run.sequence_rules is None else {"sequence_rules": len(run.sequence_rules)}),
+        "findings": {
+            kind.name.lower(): int((run.verdicts.kind[run.verdicts.is_finding] == kind).sum()) for kind in Kind
+        },
         "reasons": dict((+reasons).most_common()),
         "judging_seconds": round(run.judging_seconds, 3),
         **facts_record(prepared),

@@ -15,9 +15,12 @@ import pyarrow.feather
 from spada.arrays import Indices
 from spada.facts.datalog import joined
 from spada.facts.terms import quote
+from spada.findings.choice import with_places_for_each
 from spada.findings.gaps import DOUBTS
-from spada.findings.verdicts import Reason, subject_of
+from spada.findings.kinds import Kind
+from spada.findings.verdicts import Verdicts
 from spada.outputs.csv import csv_rows
+from spada.outputs.prolog import evidence_facts
 from spada.outputs.run import Run
 from spada.patterns.rows import Rows
 from spada.patterns.search import Patterns
@@ -26,6 +29,7 @@ from spada.rules.negative import Negatives
 from spada.runtime.threads import Threads
 
 SHOWN_PATTERNS = 20
+SHOWN_NEGATIVES = 5
 _TEXTS_AT_ONCE = 1_000_000  # An Arrow array holds 2 GB of text at most.
 _ROWS_AT_ONCE = 10_000
 
@@ -36,6 +40,7 @@ class RuleRun(Run):
 
     rules: Rules
     negatives: Negatives | None
+    negative_verdicts: Verdicts
 
     @property
     def patterns(self) -> Patterns:
@@ -84,8 +89,7 @@ class RuleRun(Run):
         measures = self.verdicts.measures | self.verdicts.doubts
         columns |= {name: pa.array(values[part], from_pandas=True) for name, values in measures.items()}
         columns |= {name: columns[name].cast(pa.int64()) for name in ("table_n", "unjudged")}
-        columns["finding"] = self.verdicts.is_finding[part]
-        return pa.table(columns | {"reason": self.verdicts.reasons(rules.language, part).cast(pa.string())})
+        return pa.table(columns | self.verdicts.columns(rules.language, part))
 
     def index(self) -> pa.Table:
         """`ancestor` is an id, or 0."""
@@ -101,32 +105,22 @@ class RuleRun(Run):
         columns = {"level": np.maximum(patterns.levels[left], patterns.levels[right])}
         columns |= {"left": self._goals(left), "right": self._goals(right)}
         columns |= {"left_count": patterns.table.counts[left], "right_count": patterns.table.counts[right]}
-        return pa.table(columns | {"count": self.negatives.both[part], "kulczynski": self.negatives.kulczynski[part]})
+        columns |= {"count": self.negatives.both[part], "kulczynski": self.negatives.kulczynski[part]}
+        verdicts, columns["id"] = self.negative_verdicts, part + 1
+        columns |= {name: pa.array(verdicts.measures[name][part], from_pandas=True) for name in ("lift", "p_value")}
+        return pa.table(columns | verdicts.columns(patterns.language, part, "association"))
 
     def particulars(self) -> dict[str, Any]:
-        negatives = None if self.negatives is None else len(self.negatives.both)
+        verdicts = self.negative_verdicts
+        findings = np.flatnonzero(verdicts.is_finding)
+        findings = findings[np.argsort(-verdicts.strength[findings], kind="stable")]
+        best = with_places_for_each([findings[verdicts.kind[findings] == kind] for kind in Kind], SHOWN_NEGATIVES)
         return {
             "shown_patterns": self.shown_patterns.tolist(),
-            "negatives": negatives,
-            "autocorrelation": self._autocorrelation(),
+            "negatives": None if self.negatives is None else len(self.negatives.both),
+            "negative_findings": len(findings),
+            "shown_negatives": best.tolist(),
         }
-
-    def _autocorrelation(self) -> list[dict[str, Any]]:
-        """Return each attribute or concept that predicts itself next door, with its shortest and strongest rule."""
-        rules, verdicts, language = self.rules, self.verdicts, self.rules.language
-        own = np.flatnonzero(verdicts.reason == Reason.AUTOCORRELATION)
-        own = own[np.lexsort((-verdicts.measures["chi_squared"][own], rules.patterns.lengths[rules.pattern[own]]))]
-        tests, firsts, sizes = np.unique(verdicts.detail[own], return_index=True, return_counts=True)
-        return [
-            {
-                "name": subject_of(language, test),
-                "is_concept": bool(language.vocabulary.attribute[test] < 0),
-                "rules": size,
-                "rule": rule + 1,
-                "lift": verdicts.measures["lift"][rule].item(),
-            }
-            for test, rule, size in zip(tests.tolist(), own[firsts].tolist(), sizes.tolist(), strict=True)
-        ]
 
     def write_tables(self, folder: Path, index: pa.Table, threads: Threads) -> None:
         pa.feather.write_feather(index, folder / "data/rules.arrow")
@@ -146,6 +140,7 @@ class RuleRun(Run):
             for rows, terms in threads.stream(render, _parts(len(self.rules))):
                 file.write(rows)
                 facts.write(terms)
+            facts.write(evidence_facts(self.table(np.array(sorted(self.verdicts.effects), np.int64))))
 
     def _goals(self, which: Indices) -> pa.ChunkedArray:
         return pa.chunked_array([self.rules.notation.goals(self.patterns.table.rows[some]) for some in _split(which)])

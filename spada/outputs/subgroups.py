@@ -12,11 +12,12 @@ import pyarrow as pa
 import pyarrow.feather
 
 from spada.arrays import Bitsets, Indices, unpack
-from spada.deviations.model import Subgroups, Target
+from spada.deviations.model import Subgroups, Target, target_value
 from spada.facts.attributes import unit_of
 from spada.facts.terms import Term, quote, to_prolog
 from spada.facts.trends import Series
 from spada.outputs.csv import csv_rows
+from spada.outputs.prolog import evidence_facts
 from spada.outputs.run import Run
 from spada.patterns.notation import Notation
 from spada.patterns.rows import Rows
@@ -59,10 +60,8 @@ class SubgroupRun(Run):
             columns["partner"] = notation.goals(found.partner)
         columns |= {"count": found.count, "support": found.count / self.references, "quality": found.quality}
         columns |= {"subgroup_value": found.value, "population_value": found.population}
-        columns |= {"p_value": self.verdicts.measures["p_value"], "finding": self.verdicts.is_finding}
-        return pa.table(
-            columns | {"reason": self.verdicts.reasons(language, slice(None), "subgroup").cast(pa.string())}
-        )
+        columns["p_value"] = pa.array(self.verdicts.measures["p_value"], from_pandas=True)
+        return pa.table(columns | self.verdicts.columns(language, np.arange(len(found)), "subgroup"))
 
     def index(self) -> pa.Table:
         """Return the table, with each subgroup's mean series if the target is a trend."""
@@ -91,10 +90,7 @@ class SubgroupRun(Run):
         about |= {"beam": quest.beam, "is_exact": quest.beam is None, "weight": quest.weight, "literal": "", "unit": ""}
         if self.target is not None:
             attribute, statement = facts.attributes[self.target.attribute], study.attributes[self.target.attribute]
-            tops = [n for n, parent in enumerate(attribute.values.parents) if parent < 0][: len(attribute.breaks) + 1]
-            value = next(
-                (node for node in attribute.values.nodes if node.label == quest.value), attribute.values.nodes[tops[-1]]
-            )
+            value = attribute.values.nodes[target_value(attribute, quest)]
             about |= {
                 "literal": f"{quote(attribute.name)}(X, {value.text})",
                 "class": attribute.intervals.get(value, value.label),
@@ -117,5 +113,8 @@ class SubgroupRun(Run):
             goals = [Term("", f"({goal})") for goal in (row["description"], row.get("partner", literal))]
             figures = [row[name] for name in ("count", "quality", "subgroup_value", "population_value")]
             lines.append(to_prolog(("subgroup", row["id"], row["level"], *goals, *figures)))
-            lines.append(to_prolog(("verdict", row["id"], row["p_value"], row["finding"], row["reason"] or "")))
-        (folder / "data/rules.pl").write_bytes("".join(f"{line}.\n" for line in lines).encode())
+            p_value = "none" if row["p_value"] is None else row["p_value"]
+            lines.append(to_prolog(("verdict", row["id"], p_value, row["finding"], row["reason"] or "")))
+        (folder / "data/rules.pl").write_bytes(
+            "".join(f"{line}.\n" for line in lines).encode() + evidence_facts(self._table)
+        )

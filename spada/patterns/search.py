@@ -24,6 +24,7 @@ from spada.patterns.refinement import Refiner
 from spada.patterns.reporting import representatives, wanted_rows
 from spada.patterns.rows import SHIFT, TEST, Rows, RowTable, distinct_rows
 from spada.patterns.selection import Allowance
+from spada.patterns.vocabulary import REFERENCE
 from spada.runtime.threads import Threads
 from spada.shares import least_count
 from spada.study.task import Compression, Level, Task
@@ -54,6 +55,7 @@ class Patterns:
     """Row 0 of `table` is the key alone, with count N, and the frequent patterns follow.
 
     `wanted` says which of them meet the study's constraints, and `listed` which are left after compression.
+    Later rows are not frequent, and serve only rules. `simple` lists the rows that simple rules are split from.
     """
 
     language: Language
@@ -61,6 +63,7 @@ class Patterns:
     figures: list[LevelFigures]
     wanted: NDArray[np.bool_]
     listed: NDArray[np.bool_]
+    simple: Indices = field(default_factory=lambda: np.zeros(0, np.int64))
 
     def __len__(self) -> int:
         return len(self.order)
@@ -72,7 +75,8 @@ class Patterns:
     @cached_property
     def levels(self) -> NDArray[np.int64]:
         """The level of each row."""
-        return np.repeat([1, *(f.level.number for f in self.figures)], [1, *(f.patterns for f in self.figures)])
+        frequent = np.repeat([1, *(f.level.number for f in self.figures)], [1, *(f.patterns for f in self.figures)])
+        return np.append(frequent, self.language.levels(self.table.rows[len(frequent) : len(self.wanted)]))
 
     @cached_property
     def lengths(self) -> NDArray[np.int64]:
@@ -171,15 +175,18 @@ class Search:
         return relations[np.isin(vocabulary.lifted_relation[level - 1, relations], used) | (level == 1)].tolist()
 
     def _measure_space(self, refiner: Refiner, edges: int) -> None:
-        """Count the skeleton's patterns at this level: each frequent choice of concepts, with any values at all.
+        """Count the skeleton's patterns at this level, with any concepts and any values at all.
 
         Pruning by support looks at the data, so a test of significance must allow for what was pruned, too.
         """
-        language, vocabulary = self.language, self.language.vocabulary
-        rows, items = self._frequent(refiner.skeleton, 0), refiner.all_items()
+        language, vocabulary, items = self.language, self.language.vocabulary, refiner.all_items()
         tests = items & TEST
-        is_deep = bool((vocabulary.depth[tests] == refiner.level).any())
-        choices = int((refiner.writable(rows) & (is_deep | (language.levels(rows) == refiner.level))).sum())
+        is_concept = vocabulary.at_level(refiner.level) & self.allowance.tests & (vocabulary.attribute < 0)
+        is_concept[REFERENCE] = False
+        depths = [vocabulary.depth[is_concept & (vocabulary.type == type)] for type in refiner.types[1:]]
+        choices = math.prod(map(len, depths))
+        if max([language.skeletons.depths[refiner.skeleton], *vocabulary.depth[tests]]) < refiner.level:
+            choices -= math.prod(int((own < refiner.level).sum()) for own in depths)  # Those of an earlier level.
         ways = np.ones(1)  # ways[k] is the number of ways to choose k values.
         for key, values in Counter(
             zip((items >> SHIFT).tolist(), vocabulary.attribute[tests].tolist(), strict=True)

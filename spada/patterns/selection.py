@@ -108,6 +108,7 @@ class Allowance:
                     banning = constraint.quantifier == "no"
                     allowed.tests[:-1] &= (named.tests[:-1] != banning) | (not banning and vocabulary.attribute < 0)
                     allowed.relations[:] &= named.relations != banning
+        self.antecedent, self.consequent = sides["antecedent"], sides["consequent"]
         # A fine value needs its ancestors counted, wanted or not.
         wanted = (sides["antecedent"].tests | sides["consequent"].tests)[:-1]
         self.tests = np.isin(np.arange(len(vocabulary)), vocabulary.lifted[:, wanted])

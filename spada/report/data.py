@@ -12,7 +12,7 @@ from spada.facts.model import Facts, Hierarchy
 from spada.report.drawing import COLOURS, LAYER_COLOURS, OTHERS_COLOUR, Drawing, paths
 from spada.results.contents import Contents
 from spada.results.outcomes import STATUSES, Matcher
-from spada.results.screen import shown_rows
+from spada.results.screen import heading_of, shown_rows
 from spada.results.wording import statuses, words
 
 MOST_RULES = 2000
@@ -75,6 +75,7 @@ def described(contents: Contents, row: dict[str, Any]) -> dict[str, Any]:
     )
     return {
         "number": row.get("id") or row.get("number"),
+        "heading": heading_of(row),
         **words(contents, row)._asdict(),
         **{name: row.get(name) for name in kept},
     }

@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 import textwrap
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
-from spada.errors import counted, some
+from spada.errors import counted
+from spada.findings import wording
 from spada.outputs.inventory import fill, value_lines
 from spada.results.contents import Contents
 from spada.results.wording import words
@@ -23,10 +25,10 @@ def summary(contents: Contents, width: int) -> str:
     sections = [
         value_lines(binned, width),
         _totals(record, width),
-        [headline(contents), *entries(contents, shown_rows(contents), width)]
+        [headline(contents), *_under_headings(contents, width)]
         if contents.pattern_count or len(contents.index)
         else [],
-        _autocorrelation(record),
+        _advice(contents, width),
         _negatives(contents, width),
         _sequence_rules(contents, width),
         _recount(contents),
@@ -51,7 +53,7 @@ def headline(contents: Contents) -> str:
     shown = f"{len(record['shown'])} of {counted(len(contents.index), 'rule')}"
     if findings := sum(level["findings"] for level in record["levels"]):
         return f"Showing {shown}: the most distinct of the {counted(findings, 'finding')}."
-    return f"There is no finding. Showing the strongest {shown}, all unconfirmed."
+    return f"There is no finding. Showing the {shown} that came nearest, unconfirmed."
 
 
 def _seeks_rules(record: dict[str, Any]) -> bool:
@@ -67,6 +69,19 @@ def _subgroup_headline(contents: Contents) -> str:
     return f"There is no finding. Showing {counted(len(record['shown']), 'subgroup')}, unconfirmed. {listed}"
 
 
+def heading_of(row: dict[str, Any]) -> str:
+    """Return the heading under which a finding stands. Other rows have none, nor have those of format 1."""
+    return wording.KIND_HEADINGS.get(row.get("kind", ""), "") if row.get("finding") else ""
+
+
+def _under_headings(contents: Contents, width: int) -> Iterator[str]:
+    for heading, rows in groupby(shown_rows(contents), heading_of):
+        if heading:
+            text = textwrap.fill(heading, width)
+            yield f"\n{text}\n{'-' * min(len(heading), width)}"
+        yield from entries(contents, rows, width)
+
+
 def entries(contents: Contents, rows: Iterable[dict[str, Any]], width: int) -> Iterator[str]:
     """Yield the lines of some rules or patterns: their figures, their sentence and their logic."""
     for row in rows:
@@ -75,19 +90,20 @@ def entries(contents: Contents, rows: Iterable[dict[str, Any]], width: int) -> I
         )
         said, doubt = words(contents, row), f"Unconfirmed: {row['reason']}." if row.get("reason") else ""
         yield f"\n{title}: {said.figures}"
-        text = " ".join(filter(None, [said.sentence, said.comparison, doubt]))
-        yield textwrap.fill(text, width, initial_indent="  ", subsequent_indent="  ")
+        texts = " ".join(filter(None, [said.sentence, said.comparison, doubt])), said.effect, said.evidence
+        yield from (_paragraph(text, width) for text in texts if text)
         yield from (_goal(goal, f"{link:>6} ", width) for link, goal in said.goals)
 
 
 def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
     if record["chosen_thresholds"]:
-        yield "The thresholds were chosen from the data. These lines give the same run:"
+        yield "The study has no level lines, so spada chose. These lines give the same run:"
         yield from (f"  {line}" for line in record["chosen_thresholds"])
     for level in record["levels"]:
-        line = f"Level {level['level']}: {counted(level['patterns'], 'pattern')} at support {100 * level['support']:g}%"
+        support = f"support {100 * level['support']:g}% ({counted(level['minimum_count'], 'object')})"
+        line = f"Level {level['level']}: {counted(level['patterns'], 'pattern')} at {support}"
         if "subgroups" in level:
-            scored = f"{counted(level['candidates'], 'description')} scored at support {100 * level['support']:g}%"
+            scored = f"{counted(level['candidates'], 'description')} scored at {support}"
             kept = f"{level['subgroups']:,} kept, {counted(level['findings'], 'finding')}"
             yield f"Level {level['level']}: {scored}, {kept}"
             continue
@@ -95,6 +111,7 @@ def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
             line += f" (the best support seen was {level['best_support']:.1%})"
         if _seeks_rules(record):
             line += f", {counted(level['rules'], 'rule')} at confidence {100 * level['confidence']:g}%"
+            line += " or simple" * bool(record.get("simple_rules"))
             line += f", {counted(level['findings'], 'finding')}"
         yield line
     if record["reasons"]:
@@ -102,27 +119,46 @@ def _totals(record: dict[str, Any], width: int) -> Iterator[str]:
         yield textwrap.fill(f"Not findings: {reasons}.", width, subsequent_indent="  ")
 
 
-def _autocorrelation(record: dict[str, Any]) -> Iterator[str]:
-    if record["autocorrelation"]:
-        yield "Alike next door (autocorrelation):"
-    for entry in record["autocorrelation"]:
-        if not entry["is_concept"]:
-            example = f"rule {entry['rule']}, lift {entry['lift']:.2f}"
-            yield f"  {entry['name']}: {counted(entry['rules'], 'rule')}, such as {example}"
-    if concepts := [entry["name"] for entry in record["autocorrelation"] if entry["is_concept"]]:
-        yield f"  the concepts {some(concepts, 6)}"
+def _paragraph(text: str, width: int) -> str:
+    return textwrap.fill(text, width, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False)
+
+
+def _advice(contents: Contents, width: int) -> Iterator[str]:
+    record = contents.record
+    if not record["shown"] or "findings" not in record:
+        return
+    if any(record["findings"].values()):
+        text = "Brackets give 95% intervals. A finding is an association, and need not be a cause."
+    elif any((row["p_uncorrected"] or 1) <= 0.05 for row in shown_rows(contents)):
+        text = (
+            "A search this large turns up such near misses by chance. To settle one, test it alone on another region "
+            "or year with `evaluate`. A question asked beforehand needs less evidence: name its outcome, as in "
+            "'consequent has only NAME', and leave out the attributes that it does not need."
+        )
+    else:
+        text = (
+            "Nothing came near. Check that the study has the attributes and relations that you expect to matter. "
+            "Numbers carry more evidence than categories, and many small areas more than a few large ones."
+        )
+    yield textwrap.fill(text, width)
 
 
 def _negatives(contents: Contents, width: int) -> Iterator[str]:
-    if (total := contents.record["negatives"]) is None:
+    record = contents.record
+    if (total := record["negatives"]) is None:
         return
-    first = contents.negatives(np.arange(min(total, _SHOWN_UNTESTED))).to_pylist()
-    yield f"Showing {len(first)} of {counted(total, 'negative association')}, untested for chance."
-    for row in first:
+    if "shown_negatives" in record:
+        shown = record["shown_negatives"]
+        yield f"Of {counted(total, 'negative association')}, {record['negative_findings']:,} confirmed{':' if shown else '.'}"
+    else:
+        shown = range(min(total, _SHOWN_UNTESTED))
+        yield f"Showing {len(shown)} of {counted(total, 'negative association')}, untested for chance."
+    for row in contents.negatives(np.array(shown, np.int64)).to_pylist():
         counts = f"{row['left_count']:,} and {row['right_count']:,} objects, {row['count']:,} in common"
         yield f"\nKulczynski {row['kulczynski']:.2f}: {counts}"
         yield _goal(row["left"], "       ", width)
         yield _goal(row["right"], "   vs. ", width)
+        yield from (_paragraph(text, width) for text in (wording.effect(row), wording.evidence(row)) if text)
 
 
 def _sequence_rules(contents: Contents, width: int) -> Iterator[str]:

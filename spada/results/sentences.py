@@ -9,6 +9,7 @@ from typing import Any
 
 from spada.errors import counted
 from spada.facts.model import Facts
+from spada.findings.wording import chance
 from spada.patterns.notation import VARIABLES
 from spada.results.goals import Literal, Logic
 
@@ -55,7 +56,8 @@ def _against(rule: dict[str, Any]) -> str:
         return ""
     left, both, overall = rule["table_antecedent"], rule["table_both"], rule["table_consequent"] / n
     if not rule["variable"] and (left, both) == (rule["antecedent_count"], rule["count"]):
-        return f"The consequent holds for {overall:.0%} of all."
+        # The effect says this better.
+        return "" if rule.get("effect") is not None else f"The consequent holds for {overall:.0%} of all."
     scope = f"Counted over {VARIABLES[rule['variable']]}" if rule["variable"] else "Where no value is missing"
     share = f"{both:,} of {left:,} ({both / left:.0%})"
     return f"{scope}, the consequent holds for {share}, against {overall:.0%} of all {n:,}."
@@ -67,12 +69,12 @@ def figures(row: dict[str, Any], references: int) -> str:
     text = f"{count:,} of {covered:,} ({count / covered:.0%})" if covered else f"{count:,} of {references:,}"
     text += f", support {row['support']:.0%}"
     if row.get("lift") is not None:
-        text += f", lift {row['lift']:.2f} ({row['lift_low']:.2f} to {row['lift_high']:.2f}), {chance(row['p_value'])}"
-    return text
+        text += f", lift {row['lift']:.2f} ({row['lift_low']:.2f} to {row['lift_high']:.2f})"
+    return text + p_value(row)
 
 
-def chance(p_value: float) -> str:
-    return f"p = {p_value:.1g}" if p_value else "p < 1e-300"
+def p_value(row: dict[str, Any]) -> str:
+    return "" if row.get("p_value") is None else f", {chance(row['p_value'])}"
 
 
 class _Speaker:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from spada.facts.classes import amount
+from spada.findings.wording import effect, evidence
 from spada.results import sentences
 from spada.results.contents import Contents
 from spada.results.goals import Logic
@@ -19,9 +20,15 @@ class Wording(NamedTuple):
     comparison: str
     goals: list[tuple[str, str]]
     logic: Logic
+    effect: str = ""
+    evidence: str = ""
 
 
 def words(contents: Contents, row: dict[str, Any]) -> Wording:
+    return _statement(contents, row)._replace(effect=effect(row), evidence=evidence(row))
+
+
+def _statement(contents: Contents, row: dict[str, Any]) -> Wording:
     logic, references = contents.logic(row), contents.record["reference_objects"]
     if "quality" not in row:
         goals = [("", row.get("pattern") or row["antecedent"]), *([("=>", row["consequent"])] if "id" in row else [])]
@@ -39,9 +46,7 @@ def words(contents: Contents, row: dict[str, Any]) -> Wording:
     claim = f"the {target['text']} is" if target["kind"] == "trend" else subject
     sentence = f"Where {where[0].lower()}{where[1:-1]}, {claim} {own}, against {overall} overall."
     quality = f"z = {row['quality']:.1f}" if target["quality"] == "z" else f"WRAcc {row['quality']:.3g}"
-    figures = (
-        f"{row['count']:,} of {references:,} ({row['support']:.0%}), {quality}, {sentences.chance(row['p_value'])}"
-    )
+    figures = f"{row['count']:,} of {references:,} ({row['support']:.0%}), {quality}{sentences.p_value(row)}"
     return Wording(
         sentence, figures, "", [("", row["description"]), *([("with", row["partner"])] if logic.partner else [])], logic
     )

@@ -31,9 +31,9 @@ class Cells(NamedTuple):
         return Cells(*(cell[which] for cell in self))
 
     @property
-    def is_positive(self) -> NDArray[np.bool_]:
-        """Whether the lift is above 1."""
-        return self.both * self.n > self.antecedent * self.consequent
+    def direction(self) -> NDArray[np.int64]:
+        """1 where the lift is above 1, -1 where it is below, and otherwise 0."""
+        return np.sign(self.both * self.n - self.antecedent * self.consequent)
 
 
 class Batch(NamedTuple):
@@ -51,7 +51,6 @@ class Sets:
     def __init__(self, language: Language, engine: Engine) -> None:
         self.language, self._engine = language, engine
         self.table = RowTable(language.width)
-        self._given: list[Bitsets] = []
         self._kept: dict[int, tuple[Indices, Bitsets]] = {}
 
     def add(self, rows: Rows) -> Indices:
@@ -60,31 +59,12 @@ class Sets:
         everyone = len(vocabulary.reference.objects) == len(vocabulary.types[vocabulary.key_type])
         return self.table.add(self.unrestricted(rows) if everyone else rows)
 
-    def given(self, bitsets: Bitsets) -> Indices:
-        """Return the numbers of sets of the key's type that no pattern describes."""
-        rows = self.language.bare_row(self.language.key_skeleton).repeat(len(bitsets), axis=0)
-        rows[:, -1] = -2 - len(self._given) - np.arange(len(bitsets))
-        self._given += list(bitsets)
-        return self.table.add(rows)
-
-    def opposites(self, numbers: Indices) -> Indices:
-        """Return the numbers of the complements of some sets of the key's type."""
-        distinct, which = np.unique(numbers, return_inverse=True)
-        return self.given(~self._members(distinct))[which] if len(numbers) else numbers
-
     def covers(self, rows: Rows) -> Bitsets:
         """Return the reference objects that each canonical row matches."""
         needed, which = np.unique(self.add(rows), return_inverse=True)
         numbers, bitsets = self._find(self.language.vocabulary.key_type, needed, len(self.table))
         order = np.argsort(numbers)
         return bitsets[order[np.searchsorted(numbers, needed, sorter=order)][which]]
-
-    def _members(self, numbers: Indices) -> Bitsets:
-        rows = self.table.rows[numbers]
-        is_given = rows[:, -1] < -1
-        parts = [covers(self._engine, rows[~is_given])] if not is_given.all() else []
-        parts += [self._given[-2 - mark][None] for mark in rows[is_given, -1]]
-        return np.concatenate(parts)[np.argsort(np.argsort(is_given, kind="stable"))] if is_given.any() else parts[0]
 
     def unrestricted(self, rows: Rows) -> Rows:
         """Return the rows with the reference objects replaced by their whole type."""
@@ -133,36 +113,30 @@ class Sets:
             numbers, bitsets = numbers[useful], bitsets[useful]
         if len(missing):
             numbers = np.concatenate([numbers, missing])
-            bitsets = np.concatenate([bitsets, self._members(missing)])
+            bitsets = np.concatenate([bitsets, covers(self._engine, self.table.rows[missing])])
         self._kept[type] = numbers, bitsets
         return numbers, bitsets
 
     def cells(self, comparisons: Indices) -> Cells:
         cells = np.zeros((4, len(comparisons)), np.int64)
         for batch in self.batches(comparisons):
-            cells[:, batch.positions] = tally(batch.comparisons, batch.bitsets, everyone(batch.bitsets))[:, 0].T
+            cells[:, batch.positions] = _tally(batch.comparisons, batch.bitsets).T
         return Cells(*cells)
 
 
-def everyone(bitsets: Bitsets) -> Bitsets:
-    """Return one stratum that holds all objects."""
-    return ~np.zeros((1, bitsets.shape[1]), np.uint64)
-
-
 @kernel
-def tally(comparisons: Indices, bitsets: Bitsets, strata: Bitsets) -> NDArray[np.int64]:
-    """Return the four cells of each comparison within each stratum."""
-    cells = np.empty((len(comparisons), len(strata), 4), np.int64)
+def _tally(comparisons: Indices, bitsets: Bitsets) -> NDArray[np.int64]:
+    """Return the four cells of each comparison."""
+    cells = np.empty((len(comparisons), 4), np.int64)
     for n in range(len(comparisons)):
         scope, within, left, right = comparisons[n].astype(np.uint64)
-        for stratum in range(len(strata)):
-            size = lefts = rights = both = 0
-            for word in range(bitsets.shape[1]):
-                counted = bitsets[scope, word] & bitsets[within, word] & strata[stratum, word]
-                size += popcount(counted)
-                lefts += popcount(counted & bitsets[left, word])
-                rights += popcount(counted & bitsets[right, word])
-                both += popcount(counted & bitsets[left, word] & bitsets[right, word])
-            for cell, count in enumerate((size, lefts, rights, both)):
-                cells[n, stratum, cell] = count
+        size = lefts = rights = both = 0
+        for word in range(bitsets.shape[1]):
+            counted = bitsets[scope, word] & bitsets[within, word]
+            size += popcount(counted)
+            lefts += popcount(counted & bitsets[left, word])
+            rights += popcount(counted & bitsets[right, word])
+            both += popcount(counted & bitsets[left, word] & bitsets[right, word])
+        for cell, count in enumerate((size, lefts, rights, both)):
+            cells[n, cell] = count
     return cells

@@ -18,6 +18,7 @@ from spada.patterns.rows import SHIFT, Rows, RowTable, find_slot, groups, keep_l
 from spada.patterns.search import Patterns
 from spada.patterns.skeletons import binding_orders
 from spada.rules.model import Form, Rules
+from spada.rules.simple import is_simple
 from spada.runtime.kernels import kernel, popcount
 from spada.runtime.threads import Threads
 from spada.shares import least_counts
@@ -42,23 +43,25 @@ class _Cuts(NamedTuple):
 
 
 def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Threads) -> Rules:
-    """Return the rules that meet their level's confidence: by level, short ones first, then by confidence."""
+    """Return the strong and the simple rules: by level, short ones first, then by confidence."""
     language, table = patterns.language, patterns.table
     vocabulary = language.vocabulary
     forms: dict[Form, int] = {}
     consequents = RowTable(language.width)
     shares = [0.0] + [float(level.confidence or 0) for level in task.levels]
     found, total = [np.zeros((0, 3), np.int64)], 0
+    is_extra = np.isin(np.arange(len(patterns.wanted)), patterns.simple)
 
     def split(cuts: _Cuts, sources: Indices, part: slice) -> tuple[Indices, Indices, Rows]:
         chosen = sources[part]
         # This is only a first sieve: the exact comparison follows, once every antecedent is counted.
         most_covered = table.counts[chosen] / np.maximum(np.take(shares, patterns.levels[chosen]), 1e-300) + 1
+        most_covered[is_extra[chosen]] = np.inf
         bare = vocabulary.bare[vocabulary.type]
         stored = (table.stored, table.slots, table.counts)
         return _split(chosen, most_covered, cuts, bare, task.limits.consequent, *stored)
 
-    wanted = np.flatnonzero(patterns.wanted & task.seeks_rules)
+    wanted = np.flatnonzero((patterns.wanted | is_extra) & task.seeks_rules)
     for group in (wanted[positions] for positions in groups(table.rows[wanted, 0])):
         cuts = _cuts(language, int(table.rows[group[0], 0]), task.limits.consequent, forms)
         places = int(patterns.lengths[group].max()) + language.variables
@@ -68,7 +71,7 @@ def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Thread
                 new = antecedent < 0
                 antecedent[new] = table.add(rows[new, : language.width])
                 found.append(np.column_stack([pattern, antecedent, consequents.add(rows[:, language.width :])]))
-                total += int((table.counts[antecedent] >= 0).sum())
+                total += int(((table.counts[antecedent] >= 0) & ~is_extra[pattern]).sum())
             _check_number(total, task)
             language.memory.check("making rules")
 
@@ -78,7 +81,7 @@ def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Thread
         table.counts[uncounted[group]] = engine.count(table.rows[uncounted[group]])
 
     rules = Rules(patterns, list(forms), consequents.rows, *np.concatenate(found).T)
-    rules = rules.take(is_strong(rules, task))
+    rules = rules.take(is_strong(rules, task) | is_simple(rules, task))
     for constraint in task.all(Constraint):
         if constraint.side != "rule":
             rules = rules.take(rules.literals(constraint.side).satisfy(vocabulary, constraint))
@@ -93,12 +96,12 @@ def _check_number(rules: int, task: Task) -> None:
 
 
 def is_strong(rules: Rules, task: Task) -> NDArray[np.bool_]:
-    """Say which rules meet their level's confidence, in exact arithmetic."""
+    """Say which rules are frequent and meet their level's confidence, in exact arithmetic."""
     least = np.zeros(len(rules), np.int64)
     for level in task.levels:
         chosen = rules.level == level.number
         least[chosen] = least_counts(level.confidence or Fraction(), rules.antecedent_count[chosen])
-    return rules.count >= least
+    return (rules.count >= least) & rules.patterns.wanted[rules.pattern]
 
 
 def _cuts(language: Language, code: int, most: int, forms: dict[Form, int]) -> _Cuts:

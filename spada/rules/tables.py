@@ -72,6 +72,13 @@ def tables_of(rules: Rules) -> Tables:
     return Tables(rule, variable, left, right, scope, lefts, rights, scopes)
 
 
+def tables_of_pairs(language: Language, lefts: Rows, left: Indices, rights: Rows, right: Indices) -> Tables:
+    """Return a table over the reference objects for each pair of patterns."""
+    (ours, left), (theirs, right) = (np.unique(side, return_inverse=True) for side in (left, right))
+    scopes, scope = scopes_of(language, lefts[ours], left, rights[theirs], right)
+    return Tables(np.arange(len(left)), 0 * left, left, right, scope, lefts[ours], rights[theirs], scopes)
+
+
 def scopes_of(language: Language, lefts: Rows, left: Indices, rights: Rows, right: Indices) -> tuple[Rows, Indices]:
     """Return the distinct scopes of some pairs of sides, and the scope of each pair.
 

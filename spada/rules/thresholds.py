@@ -10,9 +10,11 @@ import numpy as np
 from spada.errors import SpadaError
 from spada.patterns.language import Engine, Language
 from spada.patterns.search import OverBudget, search
+from spada.rules.simple import has_conditions
 from spada.rules.splitting import is_strong, strong_rules
 from spada.runtime.threads import Threads
-from spada.study.task import LEAST_CHOSEN, Level, Task
+from spada.shares import least_count
+from spada.study.task import LEAST_CHOSEN, Level, SimpleRules, Task
 
 SUPPORTS = [Fraction(percent, 100) for percent in (2, 3, 5, 7, 10, 15, 20, 25, 30, 40, 50, 60, 70, 80, 90, 100)]
 CONFIDENCES = [Fraction(percent, 100) for percent in (50, 60, 70, 80, 90, 95, 100)]
@@ -21,11 +23,28 @@ LEAST_COUNT = 20
 
 
 def choose_levels(language: Language, task: Task, engine: Engine, threads: Threads) -> Task:
-    """Return the task with levels.
+    """Return the task with levels, and with the lines that say what was chosen.
 
-    Each level gets the lowest support at which it takes at most `max budget` candidates, from 5% at level 1 and
-    2% below it. Then it gets the lowest confidence at which it has at most a quarter as many rules.
-    Levels are added for as long as they have a frequent pattern.
+    Subgroups get a support of 5% at every level. Rules start with all the simple ones whose condition covers
+    LEAST_COUNT objects or 5% of them, whichever is more.
+    """
+    vocabulary, place = language.vocabulary, task.goal.place
+    if task.quest:
+        levels = tuple(Level(number + 1, LEAST_CHOSEN[0], None, place) for number in range(vocabulary.deepest))
+        return replace(task, levels=levels, chosen=(*task.chosen, *map(level_line, levels)))
+    if task.goal == "rules" and not task.all(SimpleRules):
+        objects = max(LEAST_COUNT, least_count(LEAST_CHOSEN[0], len(vocabulary.reference.objects)))
+        line = f"simple rules covering {objects} objects"
+        task = replace(task, clauses=(*task.clauses, SimpleRules(place, objects)), chosen=(*task.chosen, line))
+    task = _within_budget(language, task, engine, threads)
+    return replace(task, chosen=(*task.chosen, *map(level_line, task.levels)))
+
+
+def _within_budget(language: Language, task: Task, engine: Engine, threads: Threads) -> Task:
+    """Give each level the lowest support at which it takes at most `max budget` candidates.
+
+    That is from 5% at level 1 and 2% below it. Then it gets the lowest confidence at which it has at most a quarter
+    as many rules. Levels are added for as long as they have a frequent pattern or a simple rule's condition.
     """
     vocabulary = language.vocabulary
     least = min(Fraction(LEAST_COUNT, len(vocabulary.reference.objects)), Fraction(1, 2))
@@ -41,7 +60,7 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
                 continue
         else:
             break
-        if patterns is not None and not found.figures[-1].patterns:
+        if patterns is not None and not (found.figures[-1].patterns or has_conditions(language, task, engine, number)):
             break
         task, patterns = deeper, found
     if patterns is None:

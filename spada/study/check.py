@@ -13,11 +13,24 @@ from spada.study import model
 from spada.study.expressions import Container, Expression, Items, Measurement, Step, Trend, terms_of
 from spada.study.model import Study
 from spada.study.order import Pace, with_order
+from spada.study.own_hierarchy import with_own_hierarchy
 from spada.study.parser import parse
 from spada.study.quest import HAS_TARGET, Option, with_quest
 from spada.study.syntax.relations import ToleranceStatement
 from spada.study.syntax.task import LimitStatement
-from spada.study.task import Bound, Clause, Compression, Known, Level, Limits, Negative, Repeat, Task
+from spada.study.task import (
+    Bound,
+    Clause,
+    Compression,
+    Controls,
+    Known,
+    Level,
+    Limits,
+    Negative,
+    Repeat,
+    SimpleRules,
+    Task,
+)
 from spada.study.words import Word
 from spada.text import read_text
 
@@ -91,7 +104,7 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
     study = replace(study, relations=_parents_first(study.relations, faults))
     limits = kept(LimitStatement, lambda s: (s.name, ()), _check_limit)
     with faults.gathering():
-        study = replace(study, task=_task(statements, limits, names))
+        study = with_own_hierarchy(replace(study, task=_task(statements, limits, names)))
         asked = with_quest(study, kept(Option, lambda s: (s.name, ()), lambda s: None))
         for helper in asked.attributes[len(study.attributes) :]:
             names.check_attribute(helper)
@@ -228,15 +241,17 @@ def _task(statements: list[Any], limits: tuple[LimitStatement, ...], names: _Nam
     names.check_type(task.about)
     if task.where:
         names.check_predicate(task.where, derived=True, arity=1)
-    for kind in (Negative, Compression):
+    for control in (each for clause in clauses if isinstance(clause, Controls) for each in clause.expressions):
+        names.check_measurements(task.about, control)
+    for kind in (Negative, Compression, SimpleRules):
         for second in [clause for clause in clauses if isinstance(clause, kind)][1:]:
             raise SpadaError("a study can have only one line like this", second.place, "Remove one.")
     task = replace(task, levels=tuple(levels))
     for clause in clauses if task.goal != "subgroups" and not task.seeks_rules else ():
-        if isinstance(clause, Bound | Known) or getattr(clause, "side", "rule") != "rule":
+        if isinstance(clause, Bound | Known | SimpleRules) or getattr(clause, "side", "rule") != "rule":
             raise SpadaError("this line is about rules", clause.place, "Remove it, or write 'mine rules'.")
     for clause in clauses if task.goal == "subgroups" else ():
-        if not isinstance(clause, Repeat) and getattr(clause, "side", "") != "rule":
+        if not isinstance(clause, Repeat | Controls) and getattr(clause, "side", "") != "rule":
             raise SpadaError("this line is not about subgroups", clause.place, "Remove it.")
     for expected, level in enumerate(levels, start=1):
         if level.number < expected:

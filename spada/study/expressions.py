@@ -111,6 +111,24 @@ def columns_of(expression: Expression | None) -> tuple[Word, ...]:
     return terms_of(expression, Word)
 
 
+def divisors_of(expression: Expression | None) -> tuple[Expression, ...]:
+    """Return what an expression divides by, leaving out constants."""
+    if not isinstance(expression, Operation):
+        return ()
+    if expression.operator == "/" and not isinstance(expression.right, float):
+        return (*divisors_of(expression.left), expression.right)
+    return divisors_of(expression.left) + divisors_of(expression.right)
+
+
+def without_divisors(expression: Expression | None) -> Expression | None:
+    if not isinstance(expression, Operation):
+        return expression
+    left = without_divisors(expression.left)
+    right = 1.0 if expression.operator == "/" else without_divisors(expression.right)
+    assert left is not None and right is not None
+    return Operation(expression.operator, left, right)
+
+
 def layers_in(parts: Iterable[Expression | Step | None]) -> set[str]:
     """Return the other layers that some expressions measure against, or that some steps look into."""
     layers = set()

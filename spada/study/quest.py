@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from typing import Any, NamedTuple
 
 from spada.errors import SpadaError
 from spada.study import model
 from spada.study.expressions import Expression, expression_text
 from spada.study.model import AttributeStatement, Study
-from spada.study.task import Level, Quest
+from spada.study.task import Quest
 from spada.study.words import Word
 
 HAS_TARGET = "has_target"
 
 _SIGNS = {"high": (1,), "low": (-1,), "both": (1, -1)}
 _HALVES = model.Binning((model.Classes("quantiles", 2),))
-_SUPPORT = Fraction(5, 100)
 
 
 class Aim(NamedTuple):
@@ -68,5 +66,4 @@ def with_quest(study: Study, options: tuple[Option, ...]) -> Study:
     if weight := given.get("weight"):
         quest = replace(quest, weight=attribute_for(weight, weight.value, _HALVES))
     quest = replace(quest, helpers=tuple(str(a.name) for a in added), allows_neighbours="allow" in given)
-    task = replace(task, quest=quest, levels=task.levels or (Level(1, _SUPPORT, None, task.goal.place),))
-    return replace(study, task=task, attributes=(*study.attributes, *added))
+    return replace(study, task=replace(task, quest=quest), attributes=(*study.attributes, *added))

@@ -8,6 +8,7 @@ from fractions import Fraction
 from typing import TypeVar
 
 from spada.errors import Place
+from spada.study.expressions import Expression
 from spada.study.words import Word
 
 # The columns of rules.csv that `keep` lines can name, besides p_value.
@@ -114,6 +115,20 @@ class Negative(Clause):
 
 
 @dataclass(frozen=True)
+class Controls(Clause):
+    """Attributes, columns or arithmetic that every test holds equal."""
+
+    expressions: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class SimpleRules(Clause):
+    """Every rule of one condition and one conclusion is wanted, if its condition holds of this many objects."""
+
+    objects: int
+
+
+@dataclass(frozen=True)
 class Compression(Clause):
     """The share of its count that a pattern may lose to a longer one: 0 for closed, 1 for maximal."""
 
@@ -156,7 +171,7 @@ class Order:
 
 @dataclass(frozen=True)
 class Task:
-    """With no levels, the thresholds are chosen from the data."""
+    """With no levels, the thresholds are chosen from the data. `chosen` has the lines added to the study for it."""
 
     goal: Word
     about: Word
@@ -166,6 +181,7 @@ class Task:
     clauses: tuple[Clause, ...] = ()
     quest: Quest | None = None
     order: Order | None = None
+    chosen: tuple[str, ...] = ()
 
     @property
     def seeks_rules(self) -> bool:

@@ -25,7 +25,7 @@ class Report {
     this.table.mark(rule);
     byId("chosen-title").textContent = `${data.noun} ${rule.number}`;
     byId("chosen-sentence").textContent = rule.sentence;
-    byId("chosen-figures").textContent = `${rule.figures}. ${rule.comparison}${rule.reason ? ` No finding: ${rule.reason}.` : ""}`;
+    byId("chosen-figures").textContent = `${rule.figures}. ${[rule.comparison, rule.effect, rule.evidence].filter(Boolean).join(" ")}${rule.reason ? ` No finding: ${rule.reason}.` : ""}`;
 
     let counts = data.summaries?.counts[rule.number]?.[0];
     if (this.matcher) {

@@ -8,6 +8,7 @@ from fractions import Fraction
 from lark import Token, v_args
 
 from spada.errors import SpadaError, nearest
+from spada.study.expressions import Expression
 from spada.study.order import Pace
 from spada.study.syntax.words import Words
 from spada.study.task import (
@@ -16,6 +17,7 @@ from spada.study.task import (
     Bound,
     Compression,
     Constraint,
+    Controls,
     Known,
     Level,
     Limits,
@@ -23,6 +25,7 @@ from spada.study.task import (
     Rare,
     Repeat,
     Selector,
+    SimpleRules,
     Task,
 )
 from spada.study.words import Word
@@ -91,6 +94,12 @@ class Tasks(Words):
 
     def rare(self, support: tuple[Fraction, Word], selectors: _Selectors) -> Rare:
         return Rare(self._start(), self._within_one(support, "support", zero=False), selectors)
+
+    def controls(self, *expressions: Expression) -> Controls:
+        return Controls(self._start(), expressions)
+
+    def simple_rules(self, objects: Token) -> SimpleRules:
+        return SimpleRules(self._start(), self._whole(objects))
 
     def negative(self, threshold: tuple[Fraction, Word]) -> Negative:
         return Negative(self._start(), self._within_one(threshold, "the Kulczynski measure", zero=False))

@@ -7,18 +7,15 @@ the same or adjacent, so the sum of x[i] * x[j] over such pairs needs only each 
 from __future__ import annotations
 
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.arrays import Bitsets, Codes, Indices, distinct_pairs
-from spada.engines.bits import to_words
-from spada.facts.model import ObjectType, Relation
-from spada.findings.lanes import LANES, add_product, from_bits, load, minus, plus, store, times
-from spada.patterns.vocabulary import Vocabulary
-from spada.runtime.kernels import inlined, kernel
+from spada.arrays import Codes, Floats, Indices, distinct_pairs
+from spada.runtime.kernels import kernel
 
+LANES = 32  # Fields are summed this many at a time, which the compiler turns into vector instructions.
 _MOST_PAIRS_EACH = 10
 _FINEST = 19  # A cell's three coordinates must fit in 63 bits.
 
@@ -95,37 +92,15 @@ def by_distance(positions: NDArray[np.float64] | None) -> Pyramid | None:
     return _pyramid([_Scale(parents, np.zeros((0, 2), np.int32)), *scales[::-1]], len(positions))
 
 
-def is_neighbourhood(relation: Relation, pairs: Codes, type: ObjectType, *, has_map: bool) -> bool:
-    """Say whether a relation with these pairs could tell which objects of a type are near one another.
-
-    One that only some objects have, such as being near a tram stop, is a property of theirs rather than a
-    neighbourhood, and would pass a true link off as autocorrelation. It serves only without a map.
-    """
-    own = pairs[:, [relation.source == type.name, relation.target == type.name]]
-    return relation.parent < 0 and int(np.count_nonzero(np.bincount(own.ravel()))) >= max(0.9 * len(type) * has_map, 1)
-
-
-def by_relations(vocabulary: Vocabulary, type: int, *, has_map: bool) -> Pyramid | None:
-    """Cluster along the study's relations, through objects of any type. Dense ones serve only if no other does."""
-    objects = vocabulary.types[type]
-    name, size = objects.name, len(objects)
-    relations = [r for r in vocabulary.facts.relations if is_neighbourhood(r, r.pairs, objects, has_map=has_map)]
-    relations.sort(key=lambda relation: len(relation.pairs))
-    within_budget = np.cumsum([len(relation.pairs) for relation in relations]) <= 2 * _MOST_PAIRS_EACH * size
-    firsts, nodes, linked = {name: 0}, size, []
-    for relation in relations[: max(1, within_budget.sum())]:
-        for end in {relation.source, relation.target} - firsts.keys():
-            firsts[end], nodes = nodes, nodes + len(vocabulary.facts.types[end])
-        linked.append(relation.pairs + np.array([firsts[relation.source], firsts[relation.target]], np.int32))
-    if not linked:
-        return None
-    scales, pairs = [], _undirected(np.concatenate(linked), np.arange(nodes, dtype=np.int32))
+def by_steps(pairs: Codes, nodes: int, objects: int) -> Pyramid:
+    """Cluster along the links of a graph, whose first nodes are the objects."""
+    scales, pairs = [], _undirected(pairs, np.arange(nodes, dtype=np.int32))
     while True:
         is_top = not len(pairs)
         parents = np.full(nodes, -1) if is_top else _merge(nodes, pairs)
-        scales.append(_Scale(parents, pairs, len(pairs) <= _MOST_PAIRS_EACH * size))
+        scales.append(_Scale(parents, pairs, len(pairs) <= _MOST_PAIRS_EACH * objects))
         if is_top:
-            return _pyramid(scales, size)
+            return _pyramid(scales, objects)
         nodes, pairs = int(parents.max()) + 1, _undirected(pairs, parents.astype(np.int32))
 
 
@@ -154,57 +129,53 @@ def _merge(nodes: int, pairs: Codes) -> Indices:
     return parents
 
 
-@inlined
-def _centred(word: np.uint64, mean: Any) -> Any:
-    return times(from_bits(word), minus(from_bits(word >> np.uint64(LANES)), mean))
+def near_products(pyramid: Pyramid, fields: NDArray[np.floating]) -> Floats:
+    """Return, for each row x, the sum of x[i] * x[j] over i = j, over the pairs near at each scale, and over all."""
+    sums = _near_products(pyramid, np.ascontiguousarray(fields, np.float32))
+    return sums[:, [True, *pyramid.counted, True]]
 
 
 @kernel
-def near_products(
-    pyramid: Pyramid, bitsets: Bitsets, fields: Indices, means: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """Return, for each field x, the sum of x[i] * x[j] over i = j, and then over the pairs near at each scale.
-
-    A field is three sets and a mean: it is 0 outside the first two, and inside them, it is whether the
-    object is in the third, less the mean. Fields are taken LANES at a time, as vectors.
-    """
+def _near_products(pyramid: Pyramid, fields: NDArray[np.float32]) -> Floats:
     firsts, parents, starts, partners, _, places = pyramid
-    sums = np.zeros((len(fields), len(firsts)))
-    above = firsts[1]  # Scale 0 is read from `words`, a sixteenth of the size.
-    totals = np.empty((firsts[-1] - above, LANES), np.float32)
-    sides, words = np.zeros((2 * LANES, bitsets.shape[1]), np.uint64), np.zeros(firsts[1], np.uint64)
-    mean, products = np.zeros((1, LANES), np.float32), np.empty((len(firsts) + 1, LANES))
-    apart = len(firsts)  # This row is for what is part of no larger cluster, and so still near itself.
+    sums = np.zeros((len(fields), len(firsts) + 1))
+    totals, around = np.empty((firsts[-1], LANES), np.float32), np.empty(LANES, np.float32)
     for first in range(0, len(fields), LANES):
         lanes = min(LANES, len(fields) - first)
-        for lane in range(lanes):
-            scope, within, chosen = fields[first + lane].astype(np.uint64)
-            mean[0, lane] = means[first + lane]
-            for word in range(bitsets.shape[1]):
-                sides[lane, word] = bitsets[scope, word] & bitsets[within, word]
-                sides[LANES + lane, word] = bitsets[chosen, word]
-        to_words(sides, places, words)
-        products[:] = 0
-        centre = load(mean, 0)
-        for scale in range(len(firsts) - 1):
+        totals[:] = 0
+        for n in range(len(places)):
+            for lane in range(lanes):
+                totals[np.uint32(places[n]), lane] = fields[np.uint32(first + lane), n]
+        products = np.zeros((len(firsts), LANES))
+        # A cluster that is part of no larger one is still near itself at every larger scale.
+        apart, whole = np.zeros(LANES), np.zeros(LANES)
+        for cluster in range(firsts[1]):
             for lane in range(LANES):
-                products[scale + 1, lane] = products[apart, lane]
-            total = from_bits(0)
-            for cluster in range(firsts[scale], firsts[scale + 1]):
-                own = load(totals, cluster - above) if scale else _centred(words[cluster], centre)
-                around = from_bits(0)
-                for position in range(starts[cluster], starts[cluster + 1]):
-                    partner = np.uint32(partners[np.uint64(position)])
-                    around = plus(around, load(totals, partner - above) if scale else _centred(words[partner], centre))
-                if not scale:
-                    add_product(products, 0, own, own)
-                add_product(products, scale + 1, own, plus(own, plus(around, around)))
+                products[0, lane] += totals[cluster, lane] ** 2
+                whole[lane] += totals[cluster, lane]
+        for scale in range(len(firsts) - 1):
+            near = apart.copy()
+            for cluster in range(np.uint64(firsts[scale]), np.uint64(firsts[scale + 1])):
+                for lane in range(LANES):
+                    around[lane] = totals[cluster, lane] * np.float32(0.5)
+                for position in range(np.uint64(starts[cluster]), np.uint64(starts[cluster + np.uint64(1)])):
+                    partner = np.uint32(partners[position])
+                    for lane in range(LANES):
+                        around[lane] += totals[partner, lane]
+                for lane in range(LANES):
+                    near[lane] += totals[cluster, lane] * around[lane] * np.float32(2)
+                    around[lane] = totals[cluster, lane]
                 if parents[cluster] < 0:
-                    add_product(products, apart, own, own)
-                else:  # A cluster's parts follow one another.
-                    total = plus(total, own) if cluster and parents[cluster - 1] == parents[cluster] else own
-                    store(totals, parents[cluster] - above, total)
+                    for lane in range(LANES):
+                        apart[lane] += around[lane] ** 2
+                else:
+                    parent = np.uint32(parents[cluster])
+                    for lane in range(LANES):
+                        totals[parent, lane] += around[lane]
+            for lane in range(LANES):
+                products[scale + 1, lane] = near[lane]
         for lane in range(lanes):
             for scale in range(len(firsts)):
                 sums[first + lane, scale] = products[scale, lane]
+            sums[first + lane, -1] = whole[lane] ** 2
     return sums

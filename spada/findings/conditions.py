@@ -1,0 +1,267 @@
+"""The conditions that a side of a rule is made of, and the variables behind them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from spada.arrays import Codes, Floats, Indices
+from spada.facts.covariates import Control, Covariates, Origin
+from spada.facts.geography import Geography
+from spada.findings.variables import Variable
+from spada.patterns.language import Language
+from spada.patterns.rows import SHIFT, TEST
+from spada.patterns.vocabulary import REFERENCE
+
+_CACHE_BYTES = 200_000_000
+
+
+class Step(NamedTuple):
+    """Along a relation, or against it, to the objects of a type or to the reference objects."""
+
+    relation: int
+    reversed: bool
+    concept: int
+
+
+Path = tuple[Step, ...]
+
+
+class Condition(NamedTuple):
+    """An object of `type` leads along `path` to one that passes `test`. With no path, it passes the test itself."""
+
+    type: int
+    path: Path
+    test: int
+
+
+class Signal(NamedTuple):
+    """The evidence for a condition. Each of its `forms` is higher where the condition holds, if `sign` is 1.
+
+    All the classes at the ends of a scale have the same forms, which is why they share one test.
+    """
+
+    forms: tuple[Variable, ...]
+    sign: int = 1
+
+
+class Conditions:
+    """Asked twice for one thing, this gives the same Variable, so that equal hypotheses compare equal."""
+
+    def __init__(self, language: Language, covariates: Covariates, geography: Geography) -> None:
+        self.language, self.vocabulary, self.facts = language, language.vocabulary, language.facts
+        self.covariates, self.geography = covariates, geography
+        self.has_where = len(self.vocabulary.reference.objects) < len(self.vocabulary.types[self.vocabulary.key_type])
+        self._values = lru_cache(max(8, _CACHE_BYTES // (8 * int(self.vocabulary.offsets[-1]))))(lambda make: make())
+        for name in (
+            "signal",
+            "indicator",
+            "number",
+            "mean",
+            "count",
+            "control",
+            "sizes",
+            "pairs",
+            "_ends",
+            "_failing",
+        ):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def variable(self, name: str, kind: str, make: Callable[[], Floats]) -> Variable:
+        """Return a variable whose values are made when they are needed, and kept while there is room."""
+        return Variable(name, kind, lambda objects: self._values(make)[objects])
+
+    def of(self, row: list[int]) -> list[Condition]:
+        """Return a condition for each value and narrower concept of a side, and for each relation that ends in none."""
+        language, vocabulary = self.language, self.vocabulary
+        (types, edges), paths, found = language.skeletons[row[0]], [Path()], []
+        for variable, type in enumerate(types):
+            concept = row[1 + variable]
+            if variable:
+                edge = next(edge for edge in edges if edge.later == variable)
+                reached = concept if concept == REFERENCE and self.has_where else int(vocabulary.bare[type])
+                paths.append((*paths[edge.earlier], Step(edge.relation, edge.reversed, reached)))
+            tests = [item & TEST for item in row[1 + language.variables :] if item >= 0 and item >> SHIFT == variable]
+            tests = [test for test in (concept, *tests) if vocabulary.parent[test] >= 0]
+            if variable and not tests and all(edge.earlier != variable for edge in edges):
+                tests = [paths[-1][-1].concept]
+            found += [Condition(types[0], paths[variable], test) for test in tests]
+        return found
+
+    def types_along(self, condition: Condition) -> list[int]:
+        return [condition.type, *(int(self.vocabulary.type[step.concept]) for step in condition.path)]
+
+    def origin(self, test: int) -> Origin:
+        attribute = self.vocabulary.attribute[test]
+        return self.covariates.origins[attribute] if attribute >= 0 else Origin("hierarchy")
+
+    def name(self, test: int) -> str:
+        attribute = self.vocabulary.attribute[test]
+        return self.facts.attributes[attribute].name if attribute >= 0 else self.vocabulary.terms[test].label
+
+    def has_number(self, test: int) -> bool:
+        attribute = self.vocabulary.attribute[test]
+        return bool(attribute >= 0 and self.facts.attributes[attribute].numbers is not None)
+
+    def is_of_values(self, condition: Condition) -> bool:
+        """Say whether it asks what related objects are like, and not just whether there are any."""
+        vocabulary, test = self.vocabulary, condition.test
+        is_kin = vocabulary.parent[test] >= 0 and vocabulary.type[test] == condition.type
+        return bool(condition.path and (vocabulary.attribute[test] >= 0 or is_kin))
+
+    def end(self, test: int) -> int:
+        """Return 1 for a class that holds the highest numbers, -1 for one that holds the lowest, and otherwise 0."""
+        attribute = int(self.vocabulary.attribute[test])
+        value = test - self.vocabulary.value_test(attribute, 0)
+        return int(self._ends(attribute)[value]) if self.has_number(test) and value >= 0 else 0
+
+    def _ends(self, attribute: int) -> Indices:
+        own = self.facts.attributes[attribute]
+        assert own.numbers is not None
+        ends = np.zeros(len(own.values.nodes), np.int64)
+        for sign, find in ((-1, np.nanargmin), (1, np.nanargmax)) if len(own.pairs) else ():
+            first, last = np.searchsorted(own.pairs[:, 0], find(own.numbers) + np.arange(2))
+            ends[own.pairs[first:last, 1]] = sign
+        return ends
+
+    def is_middle(self, test: int) -> bool:
+        return self.has_number(test) and not self.end(test)
+
+    def passing(self, test: int) -> Floats:
+        """Return 1 for each object that passes a test, 0 for one that fails it, and NaN for one with no value."""
+        vocabulary = self.vocabulary
+        type, attribute = vocabulary.types[vocabulary.type[test]], int(vocabulary.attribute[test])
+        values = np.zeros(len(type))
+        if test == REFERENCE:
+            values[vocabulary.reference.objects] = 1
+        elif attribute < 0:
+            values[type.is_a[type.is_a[:, 1] == test - vocabulary.bare[vocabulary.type[test]], 0]] = 1
+        else:
+            own, values = self.facts.attributes[attribute], np.full(len(type), np.nan)
+            values[own.known] = 0
+            values[own.pairs[own.pairs[:, 1] == test - vocabulary.value_test(attribute, 0), 0]] = 1
+        return values
+
+    def indicator(self, test: int) -> Variable:
+        return self.variable(self.name(test), "linear", partial(self.passing, test))
+
+    def number(self, attribute: int) -> Variable:
+        own = self.facts.attributes[attribute]
+        assert own.numbers is not None
+        return Variable.of(own.name, "number", own.numbers)
+
+    def control(self, control: Control) -> Variable:
+        return Variable.of(control.name, "category" if control.is_category else "number", control.values)
+
+    def sizes(self, type: int) -> tuple[Variable, ...]:
+        """Return the area and the length of a type's objects. Points have neither."""
+        name = self.vocabulary.types[type].name
+        if not self.geography.has_size(name):
+            return ()
+        measured = _remembering(partial(self.geography.sizes, name))
+        return tuple(Variable("size", "number", lambda objects, n=n: measured(objects)[n]) for n in range(2))  # type: ignore[misc]
+
+    def pairs(self, step: Step | Origin) -> Codes:
+        """Return where a step leads from each object. An attribute made from neighbours' values is a step too."""
+        if isinstance(step, Origin):
+            assert step.pairs is not None
+            return step.pairs
+        pairs = self.facts.relations[step.relation].pairs[:, :: -1 if step.reversed else 1]
+        return pairs[self.passing(REFERENCE)[pairs[:, 1]] > 0] if step.concept == REFERENCE else pairs
+
+    def _walked_back(self, path: tuple[Step | Origin, ...], values: Floats) -> Floats:
+        """Return, for each object at the start of a path, the sum of the values at the end of each walk along it."""
+        for step in reversed(path):
+            pairs, size = self.pairs(step), len(values)
+            if isinstance(step, Step):
+                size = len(self.vocabulary.types[self.language.skeletons.signatures[step.relation][step.reversed]])
+            values = np.bincount(pairs[:, 0], values[pairs[:, 1]], size)
+        return values
+
+    def _end_of(self, path: tuple[Step | Origin, ...]) -> Indices:
+        last = path[-1]
+        if isinstance(last, Origin):
+            return np.arange(len(last.operands[0].values))
+        return np.arange(len(self.vocabulary.types[self.vocabulary.type[last.concept]]))
+
+    def mean(self, path: tuple[Step | Origin, ...], variable: Variable) -> Variable:
+        """Return the mean of a variable over the objects that a path leads to."""
+
+        def means() -> Floats:
+            values = variable.at(self._end_of(path))
+            with np.errstate(invalid="ignore"):
+                return self._walked_back(path, np.nan_to_num(values)) / self._walked_back(path, ~np.isnan(values) / 1)
+
+        return self.variable(f"the neighbours' {variable.name}", variable.kind, means) if path else variable
+
+    def count(self, path: tuple[Step | Origin, ...], test: int | None = None) -> Variable:
+        """Return the number of objects that a path leads to, or of those among them that pass a test."""
+
+        def counts() -> Floats:
+            passing = np.ones(len(self._end_of(path))) if test is None else np.nan_to_num(self.passing(test))
+            return self._walked_back(path, passing)
+
+        return self.variable("number of neighbours", "number", counts)
+
+    def signal(self, condition: Condition) -> Signal:
+        type, path, test = condition
+        if not path:
+            return self._own_signal(test)
+        if self.is_of_values(condition):
+            own = self.signal(Condition(int(self.vocabulary.type[test]), (), test))
+            return Signal((self.mean(path, own.forms[0]),), own.sign)
+        relation = self.facts.relations[path[0].relation].name
+        forms = [self.variable(relation, "linear", lambda: (self._walked_back(path, self.passing(test)) > 0) / 1)]
+        if len(path) == 1 and path[0].relation in self.covariates.within:
+            ends, targets = self.types_along(condition), np.flatnonzero(self.passing(test))
+            source, target = (self.vocabulary.types[end].name for end in ends)
+            nearness = _remembering(lambda objects: -self.geography.distances(source, objects, target, targets))
+            forms += [Variable(f"distance to {self.name(test)}", "number", nearness)] * bool(len(targets))
+        return Signal(tuple(forms))
+
+    def _own_signal(self, test: int) -> Signal:
+        vocabulary, attribute = self.vocabulary, int(self.vocabulary.attribute[test])
+        if attribute < 0 or self.is_middle(test):
+            return Signal((self.indicator(test),))
+        own, first = self.facts.attributes[attribute], vocabulary.value_test(attribute, 0)
+        has_two = own.values.depths.count(1) == 2 and own.exclusive
+        if own.numbers is None:
+            if has_two and vocabulary.depth[test] == 1:
+                return Signal((self.indicator(first),), 1 if test == first else -1)
+            return Signal((self.indicator(test),))
+        # One cut, or the cut nearest to a layer, can mark a step that the number would blur.
+        has_step = has_two or self.origin(test).kind == "distance"
+        return Signal((self.number(attribute), *([self._failing(first)] * has_step)), self.end(test))
+
+    def _failing(self, test: int) -> Variable:
+        return self.variable(self.name(test), "linear", lambda: 1 - self.passing(test))
+
+    def generalisations(self, condition: Condition) -> Iterator[tuple[int, Condition]]:
+        """Yield the condition with each of its parts taken one level up, after the name of that part (see Parts)."""
+        vocabulary, (type, path, test) = self.vocabulary, condition
+        # Above an object's own concept at level 2 stands its type, which is no condition.
+        if vocabulary.depth[test] > (1 if path or vocabulary.attribute[test] >= 0 else 2) and not self.end(test):
+            yield test, Condition(type, path, int(vocabulary.parent[test]))
+        for n, step in enumerate(path):
+            if (parent := int(vocabulary.relation_parent[step.relation])) >= 0:
+                wider = Step(parent, step.reversed and not self.facts.relations[parent].symmetric, step.concept)
+                name = -1 - step.relation - len(self.facts.relations)
+                yield name, Condition(type, (*path[:n], wider, *path[n + 1 :]), test)
+
+
+def _remembering(measure: Callable[[Indices], Floats]) -> Callable[[Indices], Floats]:
+    """Measure each object once. The first call is for a whole sample, and later ones are for parts of it."""
+    known: list[tuple[Indices, Floats]] = []
+
+    def at(objects: Indices) -> Floats:
+        for measured, values in known:
+            places = np.searchsorted(measured, objects).clip(max=len(measured) - 1)
+            if np.array_equal(measured[places], objects):
+                return values[..., places]
+        known.append((objects, measure(objects)))
+        return known[-1][1]
+
+    return at

@@ -1,0 +1,101 @@
+"""How large a difference a rule makes, in the units of its consequent."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from spada.arrays import Floats
+from spada.findings.hypotheses import Hypotheses, Hypothesis, Side
+from spada.findings.testing import SCALES, Evidence, Tester
+from spada.findings.variables import Variable
+
+
+class Effect(NamedTuple):
+    """The mean of the `outcome` among the objects that match the antecedent and among the others, and the difference.
+
+    With no outcome, the means are the shares for which the consequent holds. The adjusted effect is the difference
+    that is left with `held_equal` allowed for. Intervals are of 95%.
+    """
+
+    outcome: str | None
+    unit: str | None
+    mean_matching: float
+    mean_others: float
+    effect: float
+    effect_low: float
+    effect_high: float
+    adjusted_effect: float
+    adjusted_low: float
+    adjusted_high: float
+    held_equal: str
+
+
+class Tested(NamedTuple):
+    """A table's sides and its test. `exposure` is what stood for the antecedent in it."""
+
+    left: Side
+    right: Side
+    hypothesis: Hypothesis
+    evidence: Evidence
+    exposure: Variable
+    is_clustering: bool = False
+
+
+def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list[Effect]:
+    """Return the effect of each test.
+
+    The adjusted one is the slope on the exposure, at the scale that showed the most, times the difference in the
+    exposure between the objects that match and the others. For a plain yes or no, that is the slope itself.
+    """
+    conditions, described, linear = hypotheses.conditions, [], dict[Variable, Variable]()
+    raw, adjusted = list[Hypothesis](), list[Hypothesis]()
+    for test in tests:
+        first, outcome, name, unit = test.right.conditions[0], test.right.matches, None, None
+        if test.right.is_single and not first.path and conditions.end(first.test):
+            number = test.right.signal.forms[0]
+            outcome = linear.setdefault(number, Variable(number.name, "linear", number.at))
+            name, unit = number.name, conditions.origin(first.test).unit or None
+        described.append((name, unit))
+        plain = test.hypothesis._replace(outcome=outcome)
+        raw.append(plain._replace(exposures=(test.left.matches,), controls=()))
+        adjusted.append(plain._replace(exposures=(test.exposure,)))
+
+    found = []
+    slopes = zip(tester.scores(raw, SCALES[:1], of_slope=True), tester.scores(adjusted, of_slope=True), strict=True)
+    for test, names, one, ((plain_scores, _), (scores, _)) in zip(tests, described, adjusted, slopes, strict=True):
+        objects, weights = tester.objects(one.population), tester.weights(one.population)
+        matches, values = test.left.matches.at(objects), one.outcome.at(objects)
+        values = values if one.within is None else values * one.within.at(objects)
+        means = _means(values, matches, None if weights is None else weights[objects])
+        gap, controls = np.nan, [variable for variable, _ in one.controls]
+        if scope := tester.scope(one.population, [one.outcome, one.within, test.exposure, *controls]):
+            exposure, own = scope.values(test.exposure), test.left.matches.at(scope.objects)
+            gap = np.subtract(*_means(exposure, own, None if weights is None else weights[scope.objects]))
+        _, size, slope, error = scores[:, 0, 0 if test.is_clustering else test.evidence.scale]
+        # Each pair of neighbours is met from both ends, so it holds half the evidence that it seems to.
+        error *= np.sqrt(1 + test.is_clustering)
+        held = [label for _, label in one.controls]
+        held += ["position"] * bool(tester.sample(one.population).pyramids and not test.is_clustering)
+        held += [f"groups by {groups.name}" for groups in tester.groups(one)]
+        figures = [
+            *means,
+            *_interval(means[0] - means[1], plain_scores[3, 0, 0], plain_scores[1, 0, 0]),
+            *_interval(slope * gap, error * abs(gap), size),
+        ]
+        found.append(Effect(*names, *(float(f"{figure:.6g}") for figure in figures), ", ".join(dict.fromkeys(held))))  # type: ignore[call-arg, arg-type]
+    return found
+
+
+def _means(values: Floats, matches: Floats, weights: Floats | None) -> tuple[float, float]:
+    weights = ~np.isnan(values) * (1.0 if weights is None else np.nan_to_num(weights))
+    with np.errstate(invalid="ignore"):
+        matching, others = (np.nan_to_num(values) @ (own := weights * (matches == k)) / own.sum() for k in (1, 0))
+    return matching, others
+
+
+def _interval(middle: float, error: float, size: float) -> tuple[float, float, float]:
+    margin = stdtrit(max(size - 2, 1), 0.975) * error
+    return middle, middle - margin, middle + margin

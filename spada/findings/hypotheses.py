@@ -1,0 +1,213 @@
+"""From the two sides of a rule to a hypothesis: what is compared with what, and what is held equal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+
+from spada.arrays import Floats, Mask
+from spada.facts.covariates import Control, Origin
+from spada.findings.conditions import Condition, Conditions, Signal, Step
+from spada.findings.variables import Variable
+from spada.patterns.rows import Rows
+from spada.patterns.vocabulary import REFERENCE
+from spada.rules.sets import Sets
+
+Held = tuple[Variable, str]  # A control, and what the user is told that it is.
+
+# The side that ranks higher is the exposure, so that a rule and its converse are one hypothesis.
+_RANKS = {"own": 1, "hierarchy": 2, "size": 3, "map": 4, "distance": 4, "neighbours": 6}
+_RELATED = 5
+
+
+class Population(NamedTuple):
+    """The objects of a type, or only the reference objects."""
+
+    type: int
+    is_reference: bool
+
+
+class Side(NamedTuple):
+    """A side that `is_single` has one condition, and the numbers behind it. Any other only holds or fails.
+
+    `matches` is 1 where the side holds, and `within` is NaN outside the concept to which an antecedent is confined.
+    """
+
+    conditions: tuple[Condition, ...]
+    signal: Signal
+    matches: Variable
+    is_single: bool
+    within: Variable | None = None
+
+
+class Hypothesis(NamedTuple):
+    """That the `outcome` goes with one of the `exposures`, given the `controls`.
+
+    If there are `rivals`, it must do so with those held equal too. `categories` pairs each category that a side
+    names with the other side. Values read along one of the `steps` are shared by all objects that it links to one.
+    """
+
+    population: Population
+    outcome: Variable
+    exposures: tuple[Variable, ...]
+    controls: tuple[Held, ...] = ()
+    rivals: tuple[Variable, ...] = ()
+    within: Variable | None = None
+    categories: tuple[tuple[Variable, Variable], ...] = ()
+    steps: tuple[Step, ...] = ()
+
+
+class Hypotheses:
+    def __init__(self, conditions: Conditions, sets: Sets) -> None:
+        self.conditions, self._sets, self._vocabulary = conditions, sets, conditions.vocabulary
+        self._matches: dict[bytes, Variable] = {}
+        for name in ("_controls_of", "_declared", "rank", "_within"):
+            setattr(self, name, cache(getattr(self, name)))
+
+    def population(self, concept: int) -> Population:
+        return Population(int(self._vocabulary.type[concept]), concept == REFERENCE and self.conditions.has_where)
+
+    def sides(self, rows: Rows, is_single: Mask, *, are_antecedents: bool) -> list[Side]:
+        conditions, members, sides = self.conditions, self._sets.members(rows), []
+
+        def matches(n: int, own: list[Condition]) -> Floats:
+            gaps = (0 * conditions.passing(each.test) for each in own if not each.path)
+            return sum(gaps, members(n) / 1)
+
+        for n, row in enumerate(rows.tolist()):
+            own = conditions.of(row)
+            variable = conditions.variable("", "linear", partial(matches, n, own))
+            variable = self._matches.setdefault(rows[n].tobytes(), variable)
+            signal = conditions.signal(own[0]) if is_single[n] and own else Signal((variable,))
+            within = self._within(row[1]) if are_antecedents and self._vocabulary.parent[row[1]] >= 0 else None
+            sides.append(Side(tuple(own), signal, variable, bool(is_single[n] and own), within))
+        return sides
+
+    def _within(self, concept: int) -> Variable:
+        return self.conditions.variable("", "linear", lambda: np.where(self.conditions.passing(concept), 1, np.nan))
+
+    def alone(self, condition: Condition) -> Side:
+        signal = self.conditions.signal(condition)
+        return Side((condition,), signal, signal.forms[0], True)
+
+    def rank(self, side: Side) -> tuple[float, ...]:
+        """Equal signals have equal ranks, whichever end of their scale a side names."""
+        conditions, attributes = self.conditions, self._vocabulary.attribute
+
+        def of(condition: Condition) -> float:
+            own = _RANKS[conditions.origin(condition.test).kind] + 0.5 * (not conditions.end(condition.test))
+            return max(own, _RELATED + 2 * self._is_of_kin(condition)) if condition.path else own
+
+        first = side.conditions[0]
+        order = attributes[first.test] if attributes[first.test] >= 0 else len(attributes) + first.test
+        steps = (number for step in first.path for number in step)
+        return max(map(of, side.conditions)), not side.is_single, -float(order), *steps
+
+    def _is_of_kin(self, condition: Condition) -> bool:
+        return self.conditions.is_of_values(condition) and self._vocabulary.type[condition.test] == condition.type
+
+    def link(self, population: Population, exposure: Side, outcome: Side, *, is_positive: bool = True) -> Hypothesis:
+        conditions, both = self.conditions, exposure.conditions + outcome.conditions
+        held = [each for condition in both for each in self._controls_of(condition)]
+        if any(each.path or conditions.origin(each.test).kind in ("map", "distance", "neighbours") for each in both):
+            held = [*((size, "size") for size in conditions.sizes(population.type)), *held]
+        # Where objects of a type are many, any two kinds of them meet. Given their number, any two kinds avoid
+        # each other, so that would be no fair test of a negative association.
+        ours, theirs = (
+            {each.path for each in side.conditions if each.path and self._is_of_a_kind(each)}
+            for side in (exposure, outcome)
+        )
+        for path in sorted(ours | theirs) if is_positive else ():
+            if path[-1].concept in {each[-1].concept for each in ours} & {each[-1].concept for each in theirs}:
+                held.append((conditions.count(path), "number of neighbours"))
+        own = frozenset(int(self._vocabulary.attribute[each.test]) for each in both if not each.path)
+        held += self._declared(population.type, own)
+        measure = outcome.signal.forms[0]
+        rivals = [conditions.mean(path, measure) for each in exposure.conditions for path in self._paths_home(each)]
+        categories = [
+            (conditions.signal(each).forms[0], other.signal.forms[0])
+            for side, other in ((exposure, outcome), (outcome, exposure))
+            for each in side.conditions
+            if not each.path and not conditions.has_number(each.test)
+        ]
+        steps = [e.path[0] for e in both if len(e.path) == 1 and conditions.is_of_values(e) and not self._is_of_kin(e)]
+        return Hypothesis(
+            population,
+            measure,
+            exposure.signal.forms,
+            tuple(dict(held).items()),
+            tuple(dict.fromkeys(rivals)),
+            exposure.within or outcome.within,
+            tuple(categories),
+            tuple(dict.fromkeys(steps)),
+        )
+
+    def beyond(self, population: Population, side: Side, baseline: Side, other: Side) -> Hypothesis:
+        """Return the hypothesis that a side tells more of the other than a more general `baseline` does."""
+        conditions, plain = self.conditions, self.link(population, side, other)
+        held = [baseline.matches, *(f for each in baseline.conditions for f in conditions.signal(each).forms)]
+        # An object with many neighbours that meet the baseline has more chances of one that meets the rest too.
+        held += [conditions.count(each.path, each.test) for each in baseline.conditions if each.path]
+        controls = dict([*plain.controls, *((variable, "the simpler rule") for variable in held)])
+        return plain._replace(controls=tuple(controls.items()), rivals=(), within=other.within)
+
+    def _is_of_a_kind(self, condition: Condition) -> bool:
+        return self._vocabulary.parent[condition.test] >= 0 and not self.conditions.is_of_values(condition)
+
+    def _paths_home(self, condition: Condition) -> Iterator[tuple[Step | Origin, ...]]:
+        """Yield each start of the path on which a condition reads values from objects of its own type."""
+        conditions, origin = self.conditions, self.conditions.origin(condition.test)
+        types = conditions.types_along(condition)
+        if condition.path and conditions.is_of_values(condition):
+            yield from (condition.path[:n] for n, type in enumerate(types) if n and type == condition.type)
+        if origin.pairs is not None and types[-1] == condition.type:
+            yield (*condition.path, origin)
+            yield (origin,)
+
+    def _controls_of(self, condition: Condition) -> list[Held]:
+        """Return the object's own value of whatever a condition reads from others, and the number of those others."""
+        conditions, (type, path, test) = self.conditions, condition
+        origin, types, held = conditions.origin(test), conditions.types_along(condition), list[Held]()
+        nearer = [path[:n] for n in range(len(path) + 1) if types[n] == types[-1]]
+
+        def hold(variable: Variable, paths: list[tuple[Step, ...]]) -> None:
+            for start in paths:
+                mean = conditions.mean(start, variable)
+                held.append((mean, mean.name if start else f"own {variable.name}"))
+
+        if conditions.is_of_values(condition):
+            held.append((conditions.count(path), "number of neighbours"))
+            hold(conditions.signal(Condition(types[-1], (), test)).forms[0], nearer[:-1])
+            if conditions.is_middle(test):
+                hold(conditions.number(int(self._vocabulary.attribute[test])), nearer[:-1])
+        for n in range(1, len(path)):
+            if types[n] == type and types[-1] != type:
+                forms = conditions.signal(Condition(type, path[n:], test)).forms
+                held += [(form, f"own {form.name}") for form in forms]
+        if origin.pairs is not None:
+            held += [(conditions.count((origin,)), "number of neighbours")] * (not path)
+            for operand in origin.operands:
+                hold(conditions.control(operand), nearer)
+        if conditions.is_middle(test):  # A rate is nearer the middle where its denominator is large.
+            for divisor in origin.divisors:
+                held.append((conditions.mean(path, conditions.control(divisor)), divisor.name))
+        return held
+
+    def _declared(self, type: int, attributes: frozenset[int]) -> list[Held]:
+        """Return the study's controls, but for those that the rule itself is about."""
+        return [
+            (self.conditions.control(control), control.name)
+            for control in self.conditions.covariates.controls
+            if control.type == self._vocabulary.types[type].name
+            and not any(self._is_same(control, attribute) for attribute in attributes - {-1})
+        ]
+
+    def declared(self, type: int, attribute: int) -> list[Held]:
+        return self._declared(type, frozenset([attribute]))
+
+    def _is_same(self, control: Control, attribute: int) -> bool:
+        own = self.conditions.facts.attributes[attribute]
+        return control.name == own.name or (own.numbers is not None and control.is_in_step(own.numbers))

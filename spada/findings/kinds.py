@@ -1,0 +1,91 @@
+"""What a rule links, read from its form alone."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import NDArray
+
+from spada.arrays import Indices, Mask
+from spada.findings.conditions import Conditions
+from spada.findings.construction import column_pairs
+from spada.patterns.rows import SHIFT, Rows
+from spada.rules.tables import Tables
+
+
+class Kind(IntEnum):
+    """In the order in which findings are shown."""
+
+    SPATIAL = 0
+    SPILLOVER = 1
+    CLUSTERING = 2
+    OWN = 3
+
+
+class Forms:
+    """What each of some sides of rules speaks of. Every array has an entry for each side."""
+
+    def __init__(self, conditions: Conditions, rows: Rows) -> None:
+        language, vocabulary = conditions.language, conditions.vocabulary
+        skeletons = [language.skeletons[code] for code in range(len(language.skeletons))]
+        tests, variables = language.tests(rows), language.variables
+        owners = np.hstack(
+            [np.broadcast_to(np.arange(variables), (len(rows), variables)), language.items(rows) >> SHIFT]
+        )
+        origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
+        is_middle = np.zeros(len(vocabulary), bool)
+        for test in np.flatnonzero(np.bincount(tests.ravel()) > 0).tolist():
+            is_middle[test] = vocabulary.parent[test] >= 0 and conditions.is_middle(test)
+
+        says = (vocabulary.parent >= 0)[tests]
+        is_kin = says & (owners > 0) & (vocabulary.type[tests] == vocabulary.type[tests[:, :1]])
+        is_measured = np.isin(origins, ("map", "distance", "size"))[tests]
+        self.edges: Indices = np.array([len(skeleton.edges) for skeleton in skeletons])[rows[:, 0]]
+        self.has_own: Mask = (says & (owners == 0)).any(axis=1)
+        self.of_neighbours: Mask = (is_kin & ~is_measured | (origins == "neighbours")[tests]).any(axis=1)
+        self.is_measured: Mask = is_measured.any(axis=1)
+        self.of_map: Mask = self.is_measured | (self.edges > 0)
+        self.has_middle: Mask = is_middle[tests].any(axis=1)
+        self.has_own_middle: Mask = (is_middle[tests] & (owners == 0)).any(axis=1)
+        is_alike = np.array([len(set(skeleton.types)) == 1 for skeleton in skeletons])[rows[:, 0]]
+        self.only_links: Mask = is_alike & (self.edges > 0) & ~(says & (owners > 0)).any(axis=1)
+
+        # One condition: a chain of relations, with at most one test, at its end.
+        is_chain = np.array([all(e[:2] == (n + 1, n) for n, e in enumerate(s.edges)) for s in skeletons])[rows[:, 0]]
+        at_end = says & (owners == self.edges[:, None])
+        asks_value = (at_end & ((vocabulary.attribute >= 0)[tests] | is_kin)).any(axis=1)
+        self.is_single: Mask = is_chain & (says.sum(axis=1) == at_end.sum(axis=1)) & (says.sum(axis=1) <= 1)
+        self.is_single &= (self.edges <= 1) | asks_value
+
+    def kinds(self) -> NDArray[np.uint8]:
+        return np.where(self.of_neighbours, Kind.SPILLOVER, np.where(self.of_map, Kind.SPATIAL, Kind.OWN)).astype(
+            np.uint8
+        )
+
+
+def subjects(conditions: Conditions) -> Indices:
+    """Return a test that stands for what each test is about, or 0.
+
+    Any two values of an exclusive attribute have one subject, which they share with the neighbours' mean of it. So
+    do two concepts of which one includes the other.
+    """
+    vocabulary = conditions.vocabulary
+    depth = np.where(vocabulary.is_exclusive, 0, np.where(vocabulary.attribute < 0, 2, vocabulary.deepest))
+    found = vocabulary.lifted[np.minimum(depth, len(vocabulary.lifted) - 1), np.arange(len(vocabulary))].astype(
+        np.int64
+    )
+    for attribute, origin in enumerate(conditions.covariates.origins):
+        if origin.subject >= 0:
+            found[vocabulary.attribute == attribute] = vocabulary.value_test(origin.subject, -1)
+    found[vocabulary.parent < 0] = 0
+    return found
+
+
+def shared_subject(conditions: Conditions, tables: Tables) -> Indices:
+    """Return, for each table, a subject that both its sides have, or 0."""
+    language, subject, found = conditions.language, subjects(conditions), np.zeros(len(tables), np.int64)
+    lefts, rights = (subject[language.tests(rows)] for rows in (tables.lefts, tables.rights))
+    for ours, theirs in column_pairs(tables, lefts, rights):
+        found = np.maximum(found, np.where(ours == theirs, ours, 0))
+    return found

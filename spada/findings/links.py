@@ -1,0 +1,194 @@
+"""The test of each table: which hypothesis it stands for, and what the evidence is."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from spada.arrays import Floats, Indices, Mask
+from spada.facts.covariates import Covariates, Origin
+from spada.facts.geography import Geography
+from spada.findings import effects
+from spada.findings.clustering import Clustering
+from spada.findings.conditions import Condition, Conditions, Step
+from spada.findings.effects import Effect, Tested
+from spada.findings.hypotheses import Hypotheses, Hypothesis, Population, Side
+from spada.findings.kinds import Forms, Kind, shared_subject, subjects
+from spada.findings.testing import Evidence, Tester
+from spada.patterns.rows import distinct_rows
+from spada.rules.sets import Sets
+from spada.rules.tables import Tables
+from spada.runtime.threads import Threads
+
+
+@dataclass(frozen=True, eq=False)
+class Setting:
+    """All that tests need beside the rules. Where there is a target, the right side is always the outcome."""
+
+    sets: Sets
+    covariates: Covariates
+    geography: Geography
+    threads: Threads
+    weights: Floats | None = None
+    has_target: bool = False
+
+    @cached_property
+    def conditions(self) -> Conditions:
+        return Conditions(self.sets.language, self.covariates, self.geography)
+
+    @cached_property
+    def hypotheses(self) -> Hypotheses:
+        return Hypotheses(self.conditions, self.sets)
+
+    @cached_property
+    def tester(self) -> Tester:
+        return Tester(self.conditions, self.threads, self.weights)
+
+    @cached_property
+    def clustering(self) -> Clustering:
+        return Clustering(self.hypotheses, self.tester)
+
+
+class Links:
+    """Table t claims that its sides go together if signs[t] is 1, and that they keep apart if it is -1."""
+
+    def __init__(self, setting: Setting, tables: Tables, signs: Indices) -> None:
+        self.setting, self.tables, self.signs = setting, tables, signs
+        self._conditions, self._hypotheses = setting.conditions, setting.hypotheses
+        self._forms = left, right = Forms(self._conditions, tables.lefts), Forms(self._conditions, tables.rights)
+        self._sides: tuple[dict[int, Side], dict[int, Side]] = {}, {}
+        self._subjects, ours, theirs = subjects(self._conditions), tables.left, tables.right
+        self.subject = shared_subject(self._conditions, tables)
+        self.is_single: Mask = left.is_single[ours] & right.is_single[theirs]
+        self.is_simple: Mask = self.is_single & (left.edges[ours] <= 1) & (right.edges[theirs] <= 1)
+        self.has_middle_outcome: Mask = right.has_middle[theirs] | left.has_own_middle[ours] & (
+            right.of_neighbours[theirs] | right.of_map[theirs] & ~left.of_map[ours]
+        )
+        is_detour = (tables.variable > 0) & left.only_links[ours] & left.has_own[ours]
+        self.is_disguised: Mask = is_detour | left.of_neighbours[ours] & right.of_neighbours[theirs]
+        is_spatial = np.where(is_detour, left.is_measured[ours], left.of_map[ours]) | right.of_map[theirs]
+        is_spillover = left.of_neighbours[ours] != right.of_neighbours[theirs]
+        self.kind = np.select(
+            [self.subject > 0, is_spillover, left.of_neighbours[ours], is_spatial],
+            [Kind.CLUSTERING, Kind.SPILLOVER, Kind.OWN, Kind.SPATIAL],
+            Kind.OWN,
+        )
+
+    def sides(self, chosen: Indices) -> Iterator[tuple[Population, Side, Side]]:
+        tables = self.tables
+        for n, (rows, side) in enumerate(((tables.lefts, tables.left), (tables.rights, tables.right))):
+            if new := [own for own in np.unique(side[chosen]).tolist() if own not in self._sides[n]]:
+                made = self._hypotheses.sides(rows[new], self._forms[n].is_single[new], are_antecedents=not n)
+                self._sides[n].update(zip(new, made, strict=True))
+        for left, right in zip(tables.left[chosen].tolist(), tables.right[chosen].tolist(), strict=True):
+            population = self._hypotheses.population(int(tables.lefts[left, 1]))
+            yield population, self._sides[0][left], self._sides[1][right]
+
+    def is_forward(self, left: Side, right: Side) -> bool:
+        """Say whether the antecedent is the exposure."""
+        return self.setting.has_target or self._hypotheses.rank(left) > self._hypotheses.rank(right)
+
+    def hypothesis(self, population: Population, left: Side, right: Side, sign: int) -> tuple[Hypothesis, int]:
+        """Return what a claim needs tested, and the direction in which its variables must be linked."""
+        roles = (left, right) if self.is_forward(left, right) else (right, left)
+        direction = sign * left.signal.sign * right.signal.sign
+        return self._hypotheses.link(population, *roles, is_positive=sign > 0), direction
+
+    def evidence(self, chosen: Indices) -> tuple[list[Evidence], Indices]:
+        """Return the evidence for each distinct claim among some tables, and which of those each table makes."""
+        numbers: dict[Hashable, int] = {}
+        sides, tables = list(self.sides(chosen)), self.tables
+        codes = [
+            np.array([numbers.setdefault(_signature(each[n]), len(numbers)) for each in sides], np.int64)
+            for n in (1, 2)
+        ]
+        concepts, is_clustering = tables.lefts[tables.left[chosen], 1], self.subject[chosen] > 0
+        alone = np.where(is_clustering, chosen, -1)
+        _, which = distinct_rows(np.column_stack([*codes, concepts, self.signs[chosen], alone]))
+        firsts = np.unique(which, return_index=True)[1].tolist()
+        found = {n: self._clustering(*sides[n], self.signs[chosen[n]]) for n in firsts if is_clustering[n]}
+        others = [n for n in firsts if n not in found]
+        claims = [self.hypothesis(*sides[n], int(self.signs[chosen[n]])) for n in others]
+        found.update(zip(others, self.setting.tester.evidence(claims), strict=True))
+        return [found[n] for n in firsts], which
+
+    def _step(self, left: Side, right: Side) -> tuple[Condition, Step | Origin] | None:
+        """If the sides are one attribute, of an object and of its neighbours, return the first and the way to them."""
+        conditions, vocabulary = self._conditions, self._conditions.vocabulary
+        for own, other in ((left, right), (right, left)) if left.is_single and right.is_single else ():
+            (ours,), (theirs,) = own.conditions, other.conditions
+            origin = conditions.origin(theirs.test)
+            if ours.path or vocabulary.attribute[ours.test] < 0 or conditions.origin(ours.test).overlaps:
+                continue
+            if len(theirs.path) == 1 and vocabulary.attribute[theirs.test] == vocabulary.attribute[ours.test]:
+                return ours, theirs.path[0]
+            if not theirs.path and origin.subject == vocabulary.attribute[ours.test]:
+                return ours, origin
+        return None
+
+    def states_clustering(self, chosen: Indices) -> Mask:
+        """Say which tables have one class, or one end of a scale, on an object and on its neighbour."""
+        sides = zip(self.sides(chosen), self.signs[chosen], strict=True)
+        return np.array([self._states_clustering(left, right, sign) for (_, left, right), sign in sides], bool)
+
+    def _states_clustering(self, left: Side, right: Side, sign: int) -> bool:
+        if self._step(left, right) is None:
+            return False
+        ours, theirs = left.conditions[0].test, right.conditions[0].test
+        if self._conditions.has_number(ours):
+            return bool(self._conditions.end(ours) * self._conditions.end(theirs) == sign)
+        return bool(ours == theirs and sign > 0)
+
+    def _clustering(self, population: Population, left: Side, right: Side, sign: int) -> Evidence:
+        if not self._states_clustering(left, right, sign) or (step := self._step(left, right)) is None:
+            return Evidence(np.nan)
+        return self.setting.clustering.evidence(population, step[0].test, step[1])
+
+    def link_of(self, table: int, population: Population, left: Side, right: Side) -> Hashable:
+        """Return what rules have in common when they differ only in their classes, their direction or their key."""
+        conditions, vocabulary = self._conditions, self._conditions.vocabulary
+        if subject := int(self.subject[table]):
+            return int(vocabulary.attribute[subject])
+
+        def topic(condition: Condition) -> Hashable:
+            path = tuple(step[:2] for step in condition.path)
+            if conditions.has_number(condition.test):
+                return path, conditions.number(int(vocabulary.attribute[condition.test]))
+            own = Condition(
+                int(vocabulary.type[condition.test]), (), condition.test or int(vocabulary.bare[vocabulary.key_type])
+            )
+            return path, conditions.signal(own).forms[0]
+
+        return population.type, frozenset(map(topic, left.conditions + right.conditions))
+
+    def reads_forward(self, left: Side, right: Side) -> bool:
+        """Say whether a rule reads from what an object is, or is near, to what is measured of it."""
+        ours, theirs = (
+            any(not c.path and self._conditions.origin(c.test).kind == "hierarchy" for c in side.conditions)
+            for side in (left, right)
+        )
+        if ours != theirs and not any(self._conditions.is_of_values(c) for c in left.conditions + right.conditions):
+            return ours
+        return self._hypotheses.rank(left)[:2] >= self._hypotheses.rank(right)[:2]
+
+    def effects(self, chosen: Indices) -> list[Effect]:
+        found, which = self.evidence(chosen)
+        tests = []
+        for table, (population, left, right), n in zip(
+            chosen.tolist(), self.sides(chosen), which.tolist(), strict=True
+        ):
+            hypothesis, _ = self.hypothesis(population, left, right, int(self.signs[table]))
+            exposure = left.signal.forms[found[n].form if self.is_forward(left, right) else 0]
+            if step := self._step(left, right) if self.subject[table] else None:
+                attribute = int(self._conditions.vocabulary.attribute[step[0].test])
+                controls = self.setting.clustering.controls(population, attribute)
+                hypothesis = Hypothesis(population, hypothesis.outcome, (), controls, categories=hypothesis.categories)
+            tests.append(Tested(left, right, hypothesis, found[n], exposure, bool(step)))
+        return effects.effects(tests, self._hypotheses, self.setting.tester)
+
+
+def _signature(side: Side) -> Hashable:
+    return side.signal, side.within

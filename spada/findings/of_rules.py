@@ -1,0 +1,110 @@
+"""Judging a run's strong rules and its negative associations."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from itertools import permutations
+
+import numpy as np
+
+from spada.arrays import Indices, Mask
+from spada.facts.provenance import Provenance
+from spada.findings.choice import choose
+from spada.findings.contribution import SimplerRules, no_simpler
+from spada.findings.family import Family, pair_layers, rule_layers, simple_layers
+from spada.findings.judging import Claims, Judge
+from spada.findings.kinds import Forms
+from spada.findings.links import Setting
+from spada.findings.verdicts import Reason, Verdicts
+from spada.patterns.language import Engine, Language
+from spada.patterns.search import Patterns
+from spada.patterns.selection import Allowance, Literals, select
+from spada.rules.model import Rules
+from spada.rules.negative import Negatives
+from spada.rules.simple import LEAST_EXAMPLES
+from spada.rules.tables import Tables, tables_of_pairs
+from spada.study.files import COMPARISONS
+from spada.study.task import Bound, Known, SimpleRules, Task
+
+
+def needed_in_full(language: Language, tables: Tables) -> set[int]:
+    """Return the relations of which judging reads pairs that no reference object reaches."""
+    lefts, rights = language.relations(tables.lefts), language.relations(tables.rights)
+    follow = [(side >= 0).sum(axis=1) for side in (lefts, rights)]
+    elsewhere = tables.variable > 0
+    both = (follow[0][tables.left] > 0) & (follow[1][tables.right] > 0)  # One side is read on the other's neighbours.
+    # Without one of its relations, a left side over another variable can lose the key.
+    needed = [lefts[np.unique(tables.left[both | elsewhere & (follow[0][tables.left] > 1)])]]
+    needed.append(rights[np.unique(tables.right[both | elsewhere])])
+    return {relation for side in needed for relation in np.unique(side).tolist()} - {-1}
+
+
+def _family(setting: Setting, patterns: Patterns, task: Task, *, of_pairs: bool = False) -> Family:
+    language, figures = setting.sets.language, patterns.figures
+    least = min([each.minimum_count for each in figures] + [LEAST_EXAMPLES] * bool(task.all(SimpleRules)))
+    simple = simple_layers(setting.conditions, Allowance(language.vocabulary, task), len(figures), least)
+    if of_pairs:
+        return Family(simple, pair_layers(figures, task.limits.literals))
+    return Family(simple, rule_layers(figures, language.variables, task.limits.consequent))
+
+
+def judge_rules(
+    rules: Rules, tables: Tables, task: Task, setting: Setting, provenance: Provenance, engine: Engine
+) -> tuple[Rules, Verdicts, Indices]:
+    """Return the rules that meet the `keep` lines, their verdicts, and the positions of those to show."""
+    claims = Claims(tables, rules.level, rules.patterns.lengths[rules.pattern], np.ones(len(rules), np.int64))
+    judge = Judge(setting, claims, _family(setting, rules.patterns, task))
+    for known in task.all(Known):
+        sides = rules.literals("antecedent"), rules.literals("consequent")
+        judge.give(Reason.KNOWN, np.flatnonzero(_is_known(rules.language, *sides, known)), known.place.line)
+    judge.rule_out_by_form(provenance)
+    judge.test_all(SimplerRules(rules, tables, setting.sets), rules.confidence)
+    kinds, untabled = np.zeros(len(rules), np.int64), judge.reason == Reason.NO_TABLE
+    kinds[untabled] = Forms(setting.conditions, rules.patterns.table.rows[rules.pattern[untabled]]).kinds()
+    verdicts = judge.verdicts(kinds)
+    kept = _within_bounds(rules, verdicts, task)
+    judge.keep_one_for_each_link(kept)
+    shown = choose(rules, verdicts, kept, engine, task.limits.findings)
+    verdicts = judge.with_effects(verdicts, np.union1d(np.flatnonzero(verdicts.is_finding & kept), shown))
+    return rules.take(kept), verdicts.take(kept), (np.cumsum(kept) - 1)[shown]
+
+
+def negative_tables(negatives: Negatives, patterns: Patterns) -> Tables:
+    rows = patterns.table.rows
+    return tables_of_pairs(patterns.language, rows, negatives.left, rows, negatives.right)
+
+
+def judge_negatives(
+    negatives: Negatives, tables: Tables, patterns: Patterns, task: Task, setting: Setting, provenance: Provenance
+) -> Verdicts:
+    """Test each pair as the rule "left => not right"."""
+    left, right, language = negatives.left, negatives.right, setting.sets.language
+    levels = np.maximum(patterns.levels[left], patterns.levels[right])
+    claims = Claims(tables, levels, patterns.lengths[left] + patterns.lengths[right], np.full(len(left), -1))
+    judge = Judge(setting, claims, _family(setting, patterns, task, of_pairs=True))
+    for known in task.all(Known):
+        sides = (Literals.of(language, patterns.table.rows[side]) for side in (left, right))
+        both_ways = replace(known, antecedent=known.antecedent + (known.consequent or ()), consequent=None)
+        judge.give(Reason.KNOWN, np.flatnonzero(_is_known(language, *sides, both_ways)), known.place.line)
+    judge.rule_out_by_form(provenance)
+    judge.test_all(no_simpler)
+    judge.keep_one_for_each_link()
+    verdicts = judge.verdicts(with_intervals=False)
+    return judge.with_effects(verdicts, np.flatnonzero(verdicts.is_finding))
+
+
+def _is_known(language: Language, antecedent: Literals, consequent: Literals, known: Known) -> Mask:
+    vocabulary = language.vocabulary
+    if known.consequent is not None:
+        wanted = [(antecedent, one) for one in known.antecedent] + [(consequent, one) for one in known.consequent]
+        return np.all([side.mention(select(vocabulary, [one])) for side, one in wanted], axis=0)
+    ends = [select(vocabulary, [one]) for one in known.antecedent]
+    return np.any([antecedent.mention(one) & consequent.mention(other) for one, other in permutations(ends, 2)], axis=0)
+
+
+def _within_bounds(rules: Rules, verdicts: Verdicts, task: Task) -> Mask:
+    """Say which rules meet every `keep` line. A blank measure meets none."""
+    columns, kept = rules.figures() | verdicts.measures, np.ones(len(rules), bool)
+    for bound in task.all(Bound):
+        kept &= COMPARISONS[bound.comparison](columns[bound.measure], bound.value)
+    return kept
