@@ -20,6 +20,7 @@ NAMES = [
     "national",
     "cluster",
     "calibration",
+    "power",
     "deviations",
     "engines",
 ]

@@ -1,70 +1,68 @@
-"""How often a world with no links gives a finding, and how often a planted link is found."""
+"""How often a world with no link gives a finding."""
 
+import zlib
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 import spada
+from benchmarks import scenarios
+from benchmarks.base_maps import REAL, base_map
 from benchmarks.worlds import Kind, write_world
 
-NULL_WORLDS_EACH = 30
-PLANTED_WORLDS_EACH = 50
+REAL_WORLDS_EACH = 60
+GRID_WORLDS_EACH = 20
+MADE_UP_WORLDS_EACH = 60
 
-NULL = [
-    Kind(smoothness=0),
-    Kind(smoothness=1.5),
-    Kind(smoothness=3),
+# These have gaps, no geometry, or zones of very uneven size. They are mined at low thresholds.
+MADE_UP = [
     Kind(smoothness=6),
     Kind("graph", 3),
-    Kind("uneven", 0, variables=3),
-    Kind("uneven", 2),
-    Kind("uneven", 2, "steps"),
-    Kind(smoothness=0, gaps="clustered"),
-    Kind(smoothness=2, gaps="scattered", variables=3),
     Kind("uneven", 0, gaps="clustered", roads=True, levels=2),
-    Kind(smoothness=3, roads=True, levels=2),
-    Kind(smoothness=1.5, gaps="clustered", roads=True, levels=2, variables=3),
-    Kind("uneven", 1, "steps", "scattered", roads=True, levels=2, variables=3),
-    Kind("uneven", 3, gaps="clustered", roads=True, levels=2, variables=3),
+    Kind("uneven", 1, "steps", "scattered", roads=True, levels=2),
 ]
-PLANTED = [
-    Kind(smoothness=1, planted="direct", variables=3),
-    Kind(smoothness=2, planted="direct", variables=3),
-    Kind(smoothness=3, planted="direct", variables=3),
-    Kind(smoothness=4, planted="direct", variables=3),
-    Kind(smoothness=0, planted="neighbour"),
-    Kind("uneven", 1, "steps", roads=True, variables=3, planted="neighbour"),
-    Kind(smoothness=2, planted="road", roads=True, levels=2),
-]
+
+
+def chance_for(name: str, number: int) -> np.random.Generator:
+    return np.random.default_rng([zlib.crc32(name.encode()), number])
 
 
 def findings_of(kind: Kind, seed: int, folder: Path, task: str = "") -> pd.DataFrame:
     return spada.mine(write_world(kind, seed, folder, task), progress=lambda line: None).findings
 
 
-def has_planted_link(kind: Kind, findings: pd.DataFrame) -> bool:
-    cause, effect = r"motorway" if kind.planted == "road" else r"\ba\(", r"\bb\("
-    left, right = findings.antecedent.str, findings.consequent.str
-    linked = (left.contains(cause) & right.contains(effect)) | (left.contains(effect) & right.contains(cause))
-    if kind.planted == "neighbour":
-        linked &= left.contains("next_to") | right.contains("next_to")
-    return bool(linked.any())
+def false_in_made_up(kind: Kind, seed: int, folder: Path) -> list[str]:
+    """Clustering is true of a smooth attribute."""
+    links = scenarios.links(findings_of(kind, seed, folder))
+    return [link for link in links if not (kind.smoothness and link.startswith("clustering"))]
 
 
-def has_stray_part(findings: pd.DataFrame) -> bool:
-    """Say whether a finding mentions an attribute that has nothing to do with the planted link."""
-    return bool((findings.antecedent + " " + findings.consequent).str.contains(r"\b(?:[c-f]|toll)\(").any())
+def null_worlds(data: Path | None) -> Iterator[tuple[str, Callable[[str, int], scenarios.World]]]:
+    """Yield each kind of world, with the function that makes one from the name of a base map and a number."""
+    for name, make in scenarios.NULL.items():
+        yield name, lambda map, n, name=name, make=make: make(base_map(map, data), chance_for(name, n))
+
+    def streets(map: str, number: int) -> scenarios.World:
+        chance = chance_for("streets", number)
+        own = scenarios.streets_of(base_map("grid"), chance, None if map == "grid" else data)
+        return scenarios.points_on_streets(own, chance)
+
+    yield "points spread evenly along streets, main roads being longer", streets
 
 
 def main(data: Path, scratch: Path) -> None:
-    seeds, total = iter(range(10_000, 100_000)), 0
-    for kind in NULL:
-        wrong = sum(len(findings_of(kind, next(seeds), scratch)) > 0 for _ in range(NULL_WORLDS_EACH))
-        total += wrong
-        print(f"| {kind} | {wrong} of {NULL_WORLDS_EACH} |", flush=True)
-    worlds = len(NULL) * NULL_WORLDS_EACH
-    print(f"Null worlds with any finding: {total} of {worlds}, {total / worlds:.1%}")
-    for kind in PLANTED:
-        runs = [findings_of(kind, next(seeds), scratch) for _ in range(PLANTED_WORLDS_EACH)]
-        found, stray = sum(has_planted_link(kind, run) for run in runs), sum(map(has_stray_part, runs))
-        print(f"| {kind.planted} | {kind} | {found} of {len(runs)} | {stray} of {len(runs)} |", flush=True)
+    wrong = total = 0
+    print("| World | Real maps | Made-up maps |")
+    for name, make in null_worlds(data):
+        maps = [REAL[n % len(REAL)] for n in range(REAL_WORLDS_EACH)] + ["grid"] * GRID_WORLDS_EACH
+        is_wrong = [bool((world := make(map, n)).false_findings(world.mine())) for n, map in enumerate(maps)]
+        real, grid = sum(is_wrong[:REAL_WORLDS_EACH]), sum(is_wrong[REAL_WORLDS_EACH:])
+        wrong, total = wrong + real + grid, total + len(maps)
+        print(f"| {name} | {real} of {REAL_WORLDS_EACH} | {grid} of {GRID_WORLDS_EACH} |", flush=True)
+    for kind in MADE_UP:
+        own = sum(bool(false_in_made_up(kind, 10_000 + n, scratch)) for n in range(MADE_UP_WORLDS_EACH))
+        wrong, total = wrong + own, total + MADE_UP_WORLDS_EACH
+        print(f"| {kind} | | {own} of {MADE_UP_WORLDS_EACH} |", flush=True)
+    print(f"Null worlds with a false finding: {wrong} of {total}, {wrong / total:.1%}")

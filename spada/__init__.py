@@ -7,15 +7,17 @@ from spada.errors import SpadaError
 
 if TYPE_CHECKING:
     from spada.baskets.mining import itemsets
+    from spada.evaluation import evaluate
     from spada.events.mining import sequences
     from spada.flat import subgroups
     from spada.pipeline import mine
     from spada.result import Result, RuleSet, load
 
-__all__ = ["Result", "RuleSet", "SpadaError", "itemsets", "load", "mine", "sequences", "subgroups"]
+__all__ = ["Result", "RuleSet", "SpadaError", "evaluate", "itemsets", "load", "mine", "sequences", "subgroups"]
 __version__ = "0.1.0"
 
 _HOMES = {
+    "evaluate": "spada.evaluation",
     "itemsets": "spada.baskets.mining",
     "mine": "spada.pipeline",
     "sequences": "spada.events.mining",

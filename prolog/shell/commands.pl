@@ -15,7 +15,7 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(aggregate), [aggregate_all/3]).
-:- use_module(library(apply), [maplist/3]).
+:- use_module(library(apply), [foldl/4, maplist/3]).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module(library(ordsets), [ord_subtract/3]).
 :- use_module(library(solution_sequences), [distinct/2, limit/2]).
@@ -25,6 +25,7 @@
 :- use_module(results).
 :- use_module(rule).
 :- use_module(schema).
+:- use_module(significance).
 
 /** <module> Listing, counting and describing
 
@@ -46,10 +47,10 @@ rules :-
     need_results,
     schema(mined(_, Total, Shown)),
     length(Shown, Count),
-    write_rules(Shown),
+    write_under_headings(Shown),
     (   Shown = [First|_],
         verdict(First, _, false, _)
-    ->  format("No rule is a finding. These are the strongest ~D of ~D, unconfirmed.", [Count, Total])
+    ->  format("No rule is a finding. These ~D of ~D came nearest, and are unconfirmed.", [Count, Total])
     ;   aggregate_all(count, verdict(_, _, true, _), Findings),
         format("~D of ~D rules are shown: the most distinct of the ~D findings.", [Count, Total, Findings])
     ),
@@ -78,13 +79,31 @@ subgroups :-
     ),
     schema(mined(_, Total, Shown)),
     length(Shown, Count),
-    write_rules(Shown),
+    write_under_headings(Shown),
     format("~D of ~D subgroups are shown: the most distinct. subgroup/8 has them all.~n", [Count, Total]).
+
+write_under_headings(Ids) :-
+    foldl(write_under_heading, Ids, none, _).
+
+write_under_heading(Id, Above, Heading) :-
+    (   verdict(Id, _, true, _),
+        evidence(Id, _, Heading, _),
+        Heading \== Above
+    ->  atom_length(Heading, Length),
+        format("~w~n~*c~n", [Heading, Length, 0'-])
+    ;   Heading = Above
+    ),
+    write_rules([Id]).
+
+write_evidence(Id) :-
+    forall(( evidence(Id, _, _, Paragraphs), member(Paragraph, Paragraphs), Paragraph \== '' ),
+           write_paragraph("  ", Paragraph)).
 
 write_rules(Ids) :-
     forall(( member(Id, Ids), mined_rule(Id, Rule) ),
            ( write_heading(Id),
              write_rule(2, Rule),
+             write_evidence(Id),
              forall(verdict(Id, _, false, Reason), format("  No finding: ~w~n", [Reason])),
              nl
            )).
@@ -114,6 +133,7 @@ show(Given) :-
         write_tree(Lines)
     ),
     forall(( integer(Id), verdict(Id, PValue, IsFinding, Reason) ), write_verdict(PValue, IsFinding, Reason)),
+    forall(integer(Id), write_evidence(Id)),
     forall(( integer(Id), unjudged(Id, Objects, Low, High) ),
            format("Missing values leave ~D unjudged. With them, the confidence is ~1f% to ~1f%.~n",
                   [Objects, 100 * Low, 100 * High])).
@@ -168,7 +188,8 @@ evaluate(Given) :-
     ;   format("count ~D, antecedent count ~D~nconfidence ~w (~D of ~D)~n",
                [Count, Covered, Confidence, Count, Covered])
     ),
-    format("support ~w (~D of ~D reference objects)~n", [Support, Count, Everyone]).
+    format("support ~w (~D of ~D reference objects)~n", [Support, Count, Everyone]),
+    write_significance(Rule, CoveredObjects).
 
 evaluate(Given, Count, AntecedentCount) :-
     resolve_rule(Given, Rule),

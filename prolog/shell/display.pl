@@ -3,6 +3,7 @@
             write_rule/2,               % +Indent, +Rule
             write_heading/1,            % +Id
             write_wrapped/2,            % +Margin, +Texts
+            write_paragraph/2,          % +Margin, +Text
             write_tree/1,               % +Nodes
             percent/3,                  % +Part, +Whole, -Text
             value_note/2                % +Literal, -Text
@@ -118,24 +119,34 @@ write_literals(Margin, Literals, Names) :-
 %
 %   Write Texts with commas between them, on as many lines as they need.
 
-write_wrapped(_, []) :-
+write_wrapped(Margin, Texts) :-
+    write_separated(",", Margin, Texts).
+
+write_separated(_, _, []) :-
     !.
-write_wrapped(Margin, [First|Texts]) :-
+write_separated(Mark, Margin, [First|Texts]) :-
     string_length(Margin, Indent),
     string_length(First, Length),
     Column is Indent + Length,
     format("~w~w", [Margin, First]),
-    foldl(write_next(Indent), Texts, Column, _),
+    foldl(write_next(Mark, Indent), Texts, Column, _),
     nl.
 
-write_next(Indent, Text, Column0, Column) :-
+%!  write_paragraph(+Margin:string, +Text) is det.
+
+write_paragraph(Margin, Text) :-
+    split_string(Text, " ", "", Words),
+    write_separated("", Margin, Words).
+
+write_next(Mark, Indent, Text, Column0, Column) :-
     string_length(Text, Length),
     width(Width),
     (   Column0 + Length + 3 > Width
-    ->  format(",~n~*c~w", [Indent, 0' , Text]),
+    ->  format("~w~n~*c~w", [Mark, Indent, 0' , Text]),
         Column is Indent + Length
-    ;   format(", ~w", [Text]),
-        Column is Column0 + Length + 2
+    ;   format("~w ~w", [Mark, Text]),
+        string_length(Mark, More),
+        Column is Column0 + Length + More + 1
     ).
 
 %!  write_heading(+Id) is det.

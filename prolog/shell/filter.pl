@@ -78,6 +78,8 @@ check(Test) :-
     ->  complain("A name that starts with a capital letter needs quotes, as in 'Interstate'.", [])
     ;   parts(Test, Parts)
     ->  maplist(check, Parts)
+    ;   Test = (kind = Kind)
+    ->  must_be(oneof([spatial, spillover, clustering, own]), Kind)
     ;   ( Test = level(Bound) -> Measure = level ; comparison(Test, _, Measure, Bound) )
     ->  findall(Name, column(Name, _), Names),
         (   \+ ( atom(Measure), memberchk(Measure, [p_value|Names]) )
@@ -124,6 +126,10 @@ passes(Test, Row, Goal) :-
         passes(Inner, Row, Side)
     ;   Test = level(Level)
     ->  arg(2, Row, Level)
+    ;   Test = (kind = Kind)
+    ->  passes(finding, Row, Goal),
+        arg(1, Row, Id),
+        evidence(Id, Kind, _, _)
     ;   comparison(Test, Operator, Measure, Bound)
     ->  measure(Measure, Row, Value),
         number(Value),

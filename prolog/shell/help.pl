@@ -53,6 +53,7 @@ command(rules, "rules, rules(Filter)",
           "  income(_, low)            it has such a literal",
           "  if(Filter), then(Filter)  its antecedent, or its consequent, passes Filter",
           "  confidence >= 0.9         also id, level, count, antecedent_count, support, lift, p_value",
+          "  kind = spatial            the findings of that kind; also spillover, clustering, own",
           "  level(2), finding, all",
           "  \\+ Filter, (One ; Other)",
           "  by(lift), top(50)         the order, and how many to show (20 unless told)",
@@ -67,9 +68,10 @@ command(show, "show(Rule)",
         [ "Write a rule with its figures, and what its classes and relations mean."
         ]).
 command(evaluate, "evaluate(Rule)",
-        [ "Count any rule or pattern, mined or not.",
+        [ "Count and test any rule, mined or not, or count a pattern.",
+          "It gives the lift, the effect and the p-value of the rule as a single hypothesis.",
           "It may hold any goal: evaluate((income_value(X, I), I < 20000 => poverty(X, high))).",
-          "evaluate(Rule, Count, AntecedentCount) gives the numbers to your own query."
+          "evaluate(Rule, Count, AntecedentCount) gives the counts to your own query."
         ]).
 command(examples, "examples(Rule)",
         [ "List the objects that match both sides.",

@@ -5,6 +5,7 @@
                                         % ?AntecedentCount, ?Support, ?Confidence, ?Lift
             subgroup/8,                 % ?Id, ?Level, ?Description, ?Target, ?Count, ?Quality, ?Value, ?Overall
             verdict/4,                  % ?Id, ?PValue, ?IsFinding, ?Reason
+            evidence/4,                 % ?Id, ?Kind, ?Heading, ?Paragraphs
             unjudged/4                  % ?Id, ?Objects, ?LowestConfidence, ?HighestConfidence
           ]).
 :- set_module(base(system)).
@@ -16,7 +17,7 @@
 A run can have a million rules, so they are loaded when first asked for.
 */
 
-:- dynamic rule/9, subgroup/8, verdict/4, unjudged/4, waiting/1.
+:- dynamic rule/9, subgroup/8, verdict/4, evidence/4, unjudged/4, waiting/1.
 :- multifile mine_hook/0.
 
 %!  rule(?Id, ?Level, ?Antecedent, ?Consequent, ?Count, ?AntecedentCount,
@@ -31,6 +32,10 @@ A run can have a million rules, so they are loaded when first asked for.
 %
 %   Target is the partner of an association. Otherwise it is the target's
 %   literal or, for a number, that of its highest class.
+
+%!  evidence(?Id, ?Kind, ?Heading, ?Paragraphs) is nondet.
+%
+%   The effect and the test of a finding or a rule shown, in words.
 
 %!  open_results(+File) is det.
 
@@ -47,6 +52,7 @@ open_results(File) :-
 result(rule(_, _, _, _, _, _, _, _, _)).
 result(subgroup(_, _, _, _, _, _, _, _)).
 result(verdict(_, _, _, _)).
+result(evidence(_, _, _, _)).
 result(unjudged(_, _, _, _)).
 
 %!  need_results is det.

@@ -13,7 +13,7 @@ from spada.deviations.model import Subgroups, Target
 from spada.facts.provenance import Provenance
 from spada.findings.choice import most_marginal, near_misses, overlaps, with_places_for_each
 from spada.findings.contribution import Contributions
-from spada.findings.family import Family, pair_layers, pattern_layers, simple_layers
+from spada.findings.family import Family, pair_layers, pattern_layers
 from spada.findings.judging import Claims, Judge
 from spada.findings.kinds import Kind
 from spada.findings.links import Setting
@@ -62,8 +62,8 @@ def judged(
 def _family(candidates: Candidates, task: Task, setting: Setting) -> Family:
     figures, target = candidates.figures, candidates.target
     least = min(each.minimum_count for each in figures)
-    simple = simple_layers(setting.conditions, candidates.allowance, len(figures), least, target and target.attribute)
-    return Family(simple, pattern_layers(figures) if target else pair_layers(figures, task.limits.literals))
+    longer = pattern_layers(figures) if target else pair_layers(figures, task.limits.literals)
+    return Family.of(setting.conditions, candidates.allowance, figures, least, longer, target and target.attribute)
 
 
 def _plain_z(sets: Sets, target: Target, parts: Contributions) -> Floats:

@@ -41,7 +41,7 @@ MOST_CATEGORIES = 200
 def covariates(study: Study, facts: Facts, maps: Maps, provenance: Provenance) -> Covariates:
     reader = _Reader(study, facts, maps)
     clauses = study.task.all(Controls) if study.task else []
-    within = [n for n, r in enumerate(study.relations) if [t.name for t in r.tests] == ["within"]]
+    is_distance = [[test.name for test in r.tests] == ["within"] and r.source != r.target for r in study.relations]
     origins = map(reader.origin, study.attributes, facts.attributes, provenance.attributes)
     data = [{source for source in sources if source[0] != "follows"} for sources in provenance.attributes]
     tied = (tuple(n for n, theirs in enumerate(data) if ours & theirs) for ours in data)
@@ -49,7 +49,7 @@ def covariates(study: Study, facts: Facts, maps: Maps, provenance: Provenance) -
         tuple(c for clause in clauses for each in clause.expressions for c in reader.controls(each, clause.place)),
         groupings(study, facts, maps.layers, provenance),
         tuple(replace(origin, tied=own) for origin, own in zip(origins, tied, strict=True)),
-        tuple(n for n in within if study.relations[n].source != study.relations[n].target),
+        tuple(r.tests[0].amount if has else 0.0 for r, has in zip(study.relations, is_distance, strict=True)),
     )
 
 

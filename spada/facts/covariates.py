@@ -59,9 +59,9 @@ class Origin:
 
 @dataclass(frozen=True, eq=False)
 class Covariates:
-    """There is an origin for each attribute. `within` numbers the relations that have a distance behind them."""
+    """There is an origin for each attribute. `within` has each relation's distance in metres, or 0 if it has none."""
 
     controls: tuple[Control, ...]
     groupings: tuple[Grouping, ...]
     origins: tuple[Origin, ...]
-    within: tuple[int, ...]
+    within: tuple[float, ...]

@@ -36,8 +36,9 @@ class Geography:
         """Return the centre of each object as a point in space, or NaN. A type with no geometry has none."""
         return earth.positions(self._shapes[type]) if type in self._shapes else None
 
-    def has_size(self, type: str) -> bool:
-        return type in self._shapes and bool((shapely.get_dimensions(self._shapes[type].geometries) > 0).any())
+    def dimension(self, type: str) -> int:
+        """Return 2 if a type has areas, 1 if it has lines, and otherwise 0."""
+        return max(int(shapely.get_dimensions(self._shapes[type].geometries).max()), 0) if type in self._shapes else 0
 
     def sizes(self, type: str, objects: Indices) -> Floats:
         """Return a row of areas and a row of lengths, in no set unit: they are only ever compared."""

@@ -19,7 +19,7 @@ _NEAR_MISSES = 3
 
 
 def choose(rules: Rules, verdicts: Verdicts, is_kept: Mask, engine: Engine, most: int) -> Indices:
-    """Return up to `most` distinct findings, by kind and then best first. With no finding, return the nearest misses."""
+    """Return up to `most` distinct findings, by kind and then best first, or else the nearest misses."""
     if not (findings := verdicts.is_finding & is_kept).any():
         misses = near_misses(verdicts, is_kept)
         return misses[_distinct(_topics(rules.take(misses)))][: min(most, _NEAR_MISSES)]

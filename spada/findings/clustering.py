@@ -96,13 +96,13 @@ class Clustering:
     def _units(self, population: Population, variables: tuple[Variable, ...]) -> Indices:
         """Return a code for each object of the sample. Objects that share one value, or one place, count as one."""
         tester, sample = self._tester, self._tester.sample(population)
-        units = np.arange(len(sample))
+        units: Indices = np.arange(len(sample))
         for n, grouping in enumerate(sample.groupings):
             # That shops of one kind stand together is a finding. That the zones of one district do is not.
             is_named = all(tester.is_one_group(population, n, v) for v in variables) and variables[0].kind != "number"
             is_shared = all(tester.is_constant(population, n, variable) for variable in variables)
             if grouping.name == "place" or (is_shared and (not is_named or tester.is_compact(population, n))):
-                codes = tester.codes(population, n)
+                codes: Indices = tester.codes(population, n).astype(np.int64)
                 codes = np.unique(np.where(codes < 0, -1 - np.arange(len(codes)), codes), return_inverse=True)[1]
                 units = codes if codes.max() < units.max() else units
         return units

@@ -66,6 +66,7 @@ class Conditions:
             "sizes",
             "pairs",
             "_ends",
+            "_varies_by_size",
             "_failing",
         ):
             setattr(self, name, cache(getattr(self, name)))
@@ -93,6 +94,11 @@ class Conditions:
 
     def types_along(self, condition: Condition) -> list[int]:
         return [condition.type, *(int(self.vocabulary.type[step.concept]) for step in condition.path)]
+
+    def nearer(self, condition: Condition) -> list[Condition]:
+        """Return the same condition on each object of the same type that its path passes through."""
+        types = self.types_along(condition)
+        return [condition._replace(path=condition.path[:n]) for n in range(1, len(types) - 1) if types[n] == types[-1]]
 
     def origin(self, test: int) -> Origin:
         attribute = self.vocabulary.attribute[test]
@@ -130,6 +136,15 @@ class Conditions:
     def is_middle(self, test: int) -> bool:
         return self.has_number(test) and not self.end(test)
 
+    def is_confounded(self, test: int) -> bool:
+        """Say whether a test is a middle class that may only mark the populous areas, whose figures vary least."""
+        return self.is_middle(test) and self._varies_by_size(int(self.vocabulary.attribute[test]))
+
+    def _varies_by_size(self, attribute: int) -> bool:
+        origin, type = self.covariates.origins[attribute], self.facts.attributes[attribute].type
+        is_held = bool(origin.divisors) or any(control.type == type for control in self.covariates.controls)
+        return origin.kind in ("own", "neighbours") and not is_held and self.geography.dimension(type) == 2
+
     def passing(self, test: int) -> Floats:
         """Return 1 for each object that passes a test, 0 for one that fails it, and NaN for one with no value."""
         vocabulary = self.vocabulary
@@ -159,7 +174,7 @@ class Conditions:
     def sizes(self, type: int) -> tuple[Variable, ...]:
         """Return the area and the length of a type's objects. Points have neither."""
         name = self.vocabulary.types[type].name
-        if not self.geography.has_size(name):
+        if not self.geography.dimension(name):
             return ()
         measured = _remembering(partial(self.geography.sizes, name))
         return tuple(Variable("size", "number", lambda objects, n=n: measured(objects)[n]) for n in range(2))  # type: ignore[misc]
@@ -178,7 +193,7 @@ class Conditions:
             pairs, size = self.pairs(step), len(values)
             if isinstance(step, Step):
                 size = len(self.vocabulary.types[self.language.skeletons.signatures[step.relation][step.reversed]])
-            values = np.bincount(pairs[:, 0], values[pairs[:, 1]], size)
+            values = np.bincount(pairs[:, 0], values[pairs[:, 1]], size).astype(float)
         return values
 
     def _end_of(self, path: tuple[Step | Origin, ...]) -> Indices:
@@ -207,7 +222,7 @@ class Conditions:
         return self.variable("number of neighbours", "number", counts)
 
     def signal(self, condition: Condition) -> Signal:
-        type, path, test = condition
+        _, path, test = condition
         if not path:
             return self._own_signal(test)
         if self.is_of_values(condition):
@@ -215,11 +230,13 @@ class Conditions:
             return Signal((self.mean(path, own.forms[0]),), own.sign)
         relation = self.facts.relations[path[0].relation].name
         forms = [self.variable(relation, "linear", lambda: (self._walked_back(path, self.passing(test)) > 0) / 1)]
-        if len(path) == 1 and path[0].relation in self.covariates.within:
-            ends, targets = self.types_along(condition), np.flatnonzero(self.passing(test))
-            source, target = (self.vocabulary.types[end].name for end in ends)
-            nearness = _remembering(lambda objects: -self.geography.distances(source, objects, target, targets))
-            forms += [Variable(f"distance to {self.name(test)}", "number", nearness)] * bool(len(targets))
+        reach = self.covariates.within[path[0].relation]
+        if len(path) == 1 and reach and len(targets := np.flatnonzero(self.passing(test))):
+            source, target = (self.vocabulary.types[end].name for end in self.types_along(condition))
+            metres = _remembering(lambda objects: self.geography.distances(source, objects, target, targets))
+            forms.append(
+                Variable(f"distance to {self.name(test)}", "linear", lambda some: np.exp(-metres(some) / reach))
+            )
         return Signal(tuple(forms))
 
     def _own_signal(self, test: int) -> Signal:

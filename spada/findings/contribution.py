@@ -32,6 +32,9 @@ class Contributions(NamedTuple):
     comparisons: Indices
     simpler: Indices
 
+    def take(self, which: Indices | Mask) -> Contributions:
+        return self._make(field[which] for field in self)
+
 
 # Given the tables, whether the left side is meant, the sides without a part, and the parts' names.
 FindSimpler = Callable[[Indices, bool, Rows, Indices, Indices], Indices]

@@ -5,11 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
+import scipy
 
 from spada.arrays import Floats
 from spada.findings.hypotheses import Hypotheses, Hypothesis, Side
-from spada.findings.testing import SCALES, Evidence, Tester
+from spada.findings.score_test import SCALES
+from spada.findings.testing import Evidence, Tester
 from spada.findings.variables import Variable
 
 
@@ -64,7 +65,7 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
         adjusted.append(plain._replace(exposures=(test.exposure,)))
 
     found = []
-    slopes = zip(tester.scores(raw, SCALES[:1], of_slope=True), tester.scores(adjusted, of_slope=True), strict=True)
+    slopes = zip(tester.scores(raw, SCALES[:1]), tester.scores(adjusted), strict=True)
     for test, names, one, ((plain_scores, _), (scores, _)) in zip(tests, described, adjusted, slopes, strict=True):
         objects, weights = tester.objects(one.population), tester.weights(one.population)
         matches, values = test.left.matches.at(objects), one.outcome.at(objects)
@@ -74,16 +75,16 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
         if scope := tester.scope(one.population, [one.outcome, one.within, test.exposure, *controls]):
             exposure, own = scope.values(test.exposure), test.left.matches.at(scope.objects)
             gap = np.subtract(*_means(exposure, own, None if weights is None else weights[scope.objects]))
-        _, size, slope, error = scores[:, 0, 0 if test.is_clustering else test.evidence.scale]
+        _, _, slope, error, degrees = scores[:, 0, 0 if test.is_clustering else test.evidence.scale]
         # Each pair of neighbours is met from both ends, so it holds half the evidence that it seems to.
         error *= np.sqrt(1 + test.is_clustering)
         held = [label for _, label in one.controls]
         held += ["position"] * bool(tester.sample(one.population).pyramids and not test.is_clustering)
-        held += [f"groups by {groups.name}" for groups in tester.groups(one)]
+        held += [f"groups by {name}" for name in tester.shared_by(one)]
         figures = [
             *means,
-            *_interval(means[0] - means[1], plain_scores[3, 0, 0], plain_scores[1, 0, 0]),
-            *_interval(slope * gap, error * abs(gap), size),
+            *_interval(means[0] - means[1], *plain_scores[3:, 0, 0]),
+            *_interval(slope * gap, error * abs(gap), degrees),
         ]
         found.append(Effect(*names, *(float(f"{figure:.6g}") for figure in figures), ", ".join(dict.fromkeys(held))))  # type: ignore[call-arg, arg-type]
     return found
@@ -96,6 +97,6 @@ def _means(values: Floats, matches: Floats, weights: Floats | None) -> tuple[flo
     return matching, others
 
 
-def _interval(middle: float, error: float, size: float) -> tuple[float, float, float]:
-    margin = stdtrit(max(size - 2, 1), 0.975) * error
+def _interval(middle: float, error: float, degrees: float) -> tuple[float, float, float]:
+    margin = scipy.special.stdtrit(degrees, 0.975) * error
     return middle, middle - margin, middle + margin

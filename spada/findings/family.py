@@ -1,7 +1,10 @@
 """The correction for the search: how many hypotheses could have been tested, counted without looking at any link.
 
-The 5% is shared equally among the kinds of finding and the longer rules, and each share among the levels. A
-hypothesis then has its part of that share (Webb 2008). Factors on p-values are given as natural logarithms.
+The 5% is shared equally among the kinds of finding and the longer rules, and each share among the levels (Webb
+2008). Among the simple rules of a kind and level, each pair of attributes then has an equal part, which its values
+divide. So an attribute with a thousand values takes nothing more from the others than one with two.
+
+Factors on p-values are given as natural logarithms.
 """
 
 from __future__ import annotations
@@ -9,42 +12,77 @@ from __future__ import annotations
 import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, field
+from itertools import combinations_with_replacement, product
 
 import numpy as np
+from numpy.typing import NDArray
 
 from spada.arrays import Floats, Indices, Mask
 from spada.findings.conditions import Conditions
 from spada.findings.kinds import Kind
 from spada.patterns.search import LevelFigures
 from spada.patterns.selection import Allowance, Selection
+from spada.patterns.vocabulary import REFERENCE
 
 LOG_ALPHA = math.log(0.05)
 
 Layers = Counter[tuple[int, int]]
 
+_KINDS = {"own": Kind.OWN, "hierarchy": Kind.OWN, "neighbours": Kind.SPILLOVER}
+# The forms of signal that make a simple rule. Any other pair is a longer rule, or can be no finding.
+_OWN_PAIRS = [{"own"}, {"own", "middle"}]
+_RELATED_PAIRS = [{"own", "concept"}, {"own", "value"}, {"concept"}]
+
 
 @dataclass(frozen=True)
 class Family:
-    """`simple` counts the hypotheses of one condition and one conclusion by kind and level.
+    """`simple` counts the pairs of attributes by kind and level. `sharers` has, for each test, the number of signals
+    that divide its attribute's part. `longer` counts the other rules by level and number of literals.
 
-    `longer` counts the others by level and number of literals. With neither, each hypothesis stands alone.
+    With none of them, the family is the `named` hypotheses, which were chosen without a search.
     """
 
-    simple: Layers
-    longer: Layers
+    simple: dict[tuple[int, int], float] = field(default_factory=dict)
+    sharers: Floats | None = None
+    longer: Layers = field(default_factory=Counter)
+    named: int = 1
+
+    @classmethod
+    def of(
+        cls,
+        conditions: Conditions,
+        allowance: Allowance,
+        figures: Sequence[LevelFigures],
+        least: int,
+        longer: Layers,
+        target: int | None = None,
+    ) -> Family:
+        """With a `target` attribute, a hypothesis is one condition, which describes a subgroup.
+
+        A value that fewer than `least` objects have cannot be in a rule about them, whatever it goes with.
+        """
+        signals, above = _Signals(conditions, allowance, least, target), np.zeros(len(Kind))
+        simple: dict[tuple[int, int], float] = {}
+        for level in range(1, len(figures) + 1):
+            totals = signals.totals(level)
+            simple |= {(kind, level): more for kind, more in enumerate((totals - above).tolist()) if more > 1e-9}
+            above = np.maximum(above, totals)
+        return cls(simple, signals.sharers, longer)
 
     @property
     def _shares(self) -> int:
-        return max(len({kind for kind, _ in self.simple}) + bool(self.longer), 1)
+        return max(len({kind for kind, _ in self.simple}) + bool(self.longer), self.named)
 
-    def of_simple(self, kinds: Indices, levels: Indices) -> Floats:
+    def of_simple(self, kinds: Indices, levels: Indices, tests: NDArray[np.integer]) -> Floats:
+        """`tests` has a row for each hypothesis, with those of both its sides."""
         factors = np.full((len(Kind), levels.max(initial=0) + 1), math.log(self._shares))
         depths = Counter(kind for kind, _ in self.simple)
-        for (kind, level), tests in sorted(self.simple.items()):
-            factors[kind, level:] = math.log(tests * depths[kind] * self._shares)
-        return factors[kinds, levels]
+        for (kind, level), pairs in sorted(self.simple.items()):
+            factors[kind, level:] = math.log(pairs * depths[kind] * self._shares)
+        if self.sharers is None:
+            return factors[kinds, levels]
+        return (factors[kinds, levels] + np.log(self.sharers)[tests].sum(axis=1) * (kinds != Kind.CLUSTERING)).clip(0)
 
     def of_longer(self, levels: Indices, lengths: Indices) -> Floats:
         most = max(self.longer.values(), default=1)
@@ -55,7 +93,7 @@ class Family:
 
 
 def rule_layers(figures: Sequence[LevelFigures], variables: int, consequent: int) -> Layers:
-    """Return the number of rules that could have been tested, at each level and number of literals."""
+    """Return the number of longer rules that could have been tested, at each level and number of literals."""
     layers: Layers = Counter()
     for each in figures:
         for (edges, values), size in each.space.items():
@@ -64,8 +102,7 @@ def rule_layers(figures: Sequence[LevelFigures], variables: int, consequent: int
             splits = sum(math.comb(movable, k) for k in range(1, min(consequent, movable) + 1))
             # An empty antecedent tests nothing, and with one variable, a rule and its converse are one test.
             tests = min(splits, 2**movable - 2 if edges else 2 ** max(movable - 1, 0) - 1)
-            # Two values of one object are a simple rule.
-            layers[each.level.number, edges + values] += size * tests if edges + values > 2 or edges else 0
+            layers[each.level.number, edges + values] += size * tests * (movable > 2 or edges > 1)
     return +layers
 
 
@@ -86,108 +123,103 @@ def pair_layers(figures: Sequence[LevelFigures], literals: int) -> Layers:
     return +layers
 
 
-def simple_layers(
-    conditions: Conditions, allowance: Allowance, levels: int, least: int, target: int | None = None
-) -> Layers:
-    """Count the pairs of conditions, or with a `target` attribute, the conditions that could describe a subgroup.
+class _Signals:
+    """The distinct signals of a vocabulary. The ends of a scale are one, as are the two values of a yes or no."""
 
-    A value that fewer than `least` objects have cannot be in a rule about them, whatever it goes with.
-    """
-    layers, above = Layers(), Counter[int]()
-    for level in range(1, levels + 1):
-        totals = _Counter(conditions, allowance, level, least).totals(target)
-        layers.update({(kind, level): count for kind, count in (totals - above).items()})
-        above |= totals
-    return layers
-
-
-class _Counter:
-    """Counts the signals down to a level, as (antecedents, consequents, both), by type and by the kind they make."""
-
-    def __init__(self, conditions: Conditions, allowance: Allowance, level: int, least: int) -> None:
-        self._conditions, self._allowance, self._level = conditions, allowance, level
+    def __init__(self, conditions: Conditions, allowance: Allowance, least: int, target: int | None) -> None:
+        self._conditions, self._allowance, self._target = conditions, allowance, target
         vocabulary = self._vocabulary = conditions.vocabulary
-        self._is_value = (vocabulary.attribute >= 0) & (vocabulary.depth > 0) & (vocabulary.depth <= level)
-        self._is_concept = (vocabulary.attribute < 0) & (vocabulary.depth <= level)
-        self._is_concept[0] = False
-        self._origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
+        origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
+        self._is_measured, self._is_mean = np.isin(origins, ("map", "distance", "size")), origins == "neighbours"
         self._signal, self._is_middle = np.arange(len(vocabulary)), np.zeros(len(vocabulary), bool)
-        self._is_frequent = np.ones(len(vocabulary), bool)
+        self._is_usable, self._is_frequent = vocabulary.depth > 0, np.ones(len(vocabulary), bool)
+        self._is_usable[REFERENCE] = False
         for number, attribute in enumerate(conditions.facts.attributes):
             tests = vocabulary.value_test(number, 0) + np.arange(len(attribute.values.nodes))
-            self._is_frequent[tests] = np.bincount(attribute.pairs[:, 1], minlength=len(tests)) >= least
+            if vocabulary.type[tests[:1]].tolist() == [vocabulary.key_type]:
+                self._is_frequent[tests] = np.bincount(attribute.pairs[:, 1], minlength=len(tests)) >= least
             if attribute.numbers is not None:
                 self._is_middle[tests] = list(map(conditions.is_middle, tests.tolist()))
+                self._is_usable[tests] = [target is not None or not conditions.is_confounded(t) for t in tests.tolist()]
                 self._signal[tests[~self._is_middle[tests]]] = tests[:1]
             elif attribute.exclusive and attribute.values.depths.count(1) == 2:
                 self._signal[tests[vocabulary.depth[tests] == 1]] = tests[0]
+        owners = np.column_stack([vocabulary.type, vocabulary.attribute, vocabulary.depth, self._is_middle])[
+            self._signal
+        ]
+        owner = np.unique(owners, axis=0, return_inverse=True)[1].ravel()
+        # A rare value can still be that of a neighbour of many objects.
+        is_related = any(vocabulary.key_type in ends for ends in conditions.language.skeletons.signatures)
+        is_counted = (self._signal == np.arange(len(vocabulary))) & self._is_usable & (self._is_frequent | is_related)
+        self.sharers = np.maximum(np.bincount(owner, is_counted), 1)[owner]
 
-    def _count(self, tests: Mask, relation: int | None = None) -> Indices:
-        def usable(side: Selection) -> Mask:
-            allowed = (
-                side.tests[:-1] & tests & (self._allowance.key_tests if relation is None else self._allowance.tests)
+    def _count(self, tests: Mask, relation: int | None = None) -> Floats:
+        """Add up the parts of the signals that can be antecedents, consequents and both, and the last squared."""
+        allowance = self._allowance
+
+        def parts(side: Selection) -> Floats:
+            allowed = side.tests[:-1] & tests & (allowance.key_tests if relation is None else allowance.tests)
+            signals = np.zeros(len(allowed))
+            signals[self._signal[allowed]] = (
+                relation is None or side.relations[relation] & allowance.relations[relation]
             )
-            signals = np.zeros(len(allowed), bool)
-            signals[self._signal[allowed]] = True
-            return signals & (relation is None or side.relations[relation] & self._allowance.relations[relation])
+            return signals / self.sharers
 
-        left, right = usable(self._allowance.antecedent), usable(self._allowance.consequent) & ~self._is_middle
-        return np.array([left.sum(), right.sum(), (left & right).sum()])
+        left, right = parts(allowance.antecedent), parts(allowance.consequent) * ~self._is_middle
+        return np.array([left.sum(), right.sum(), np.minimum(left, right).sum(), left @ right])
 
-    def _signals(self, type: int) -> dict[tuple[Kind, bool], Indices]:
-        """The key's second part says whether the signal is of related objects."""
-        vocabulary, language = self._vocabulary, self._conditions.language
-        found = defaultdict[tuple[Kind, bool], Indices](lambda: np.zeros(3, np.int64))
-        own = self._is_value & (vocabulary.type == type) & (self._is_frequent | (type != vocabulary.key_type))
-        is_measured, is_mean = np.isin(self._origins, ("map", "distance", "size")), self._origins == "neighbours"
-        found[Kind.SPATIAL, False] += self._count(own & is_measured)
-        found[Kind.SPILLOVER, False] += self._count(own & is_mean)
-        found[Kind.OWN, False] += self._count(own & ~is_measured & ~is_mean)
+    def _of_type(self, type: int, level: int) -> dict[tuple[Kind, str], Floats]:
+        """A signal is an object's "own" value or "middle" class, or a related one's "concept" or "value"."""
+        vocabulary, language, is_measured = self._vocabulary, self._conditions.language, self._is_measured
+        found = defaultdict[tuple[Kind, str], Floats](lambda: np.zeros(4))
+        is_usable = self._is_usable & (vocabulary.depth <= level)
+        is_value, is_concept = is_usable & (vocabulary.attribute >= 0), is_usable & (vocabulary.attribute < 0)
+        own = is_value & (vocabulary.type == type) & self._is_frequent
+        kinds = np.where(is_measured, Kind.SPATIAL, np.where(self._is_mean, Kind.SPILLOVER, Kind.OWN))
+        for kind in (Kind.SPATIAL, Kind.SPILLOVER, Kind.OWN):
+            found[kind, "own"] += self._count(own & (kinds == kind) & ~self._is_middle)
+            found[kind, "middle"] += self._count(own & (kinds == kind) & self._is_middle)
         if type != vocabulary.key_type or self._conditions.has_where:  # A consequent can narrow such a variable.
-            narrower = self._is_concept & (vocabulary.type == type) & (vocabulary.parent >= 0)
-            found[Kind.OWN, False] += self._count(narrower) * [0, 1, 0]
+            narrower = is_concept & (vocabulary.type == type) & (vocabulary.parent >= 0)
+            found[Kind.OWN, "own"] += self._count(narrower) * [0, 1, 0, 0]
         for relation, ends in enumerate(language.skeletons.signatures if language.variables > 1 else ()):
             ways = [ends] if language.skeletons.symmetric[relation] else [ends, ends[::-1]]
-            for _, end in (
-                way for way in ways if way[0] == type and vocabulary.relation_depth[relation] <= self._level
-            ):
-                theirs = (self._is_value | self._is_concept) & (vocabulary.type == end)
-                is_kin = (end == type) & (vocabulary.parent >= 0) & ~is_measured
+            for end in (end for start, end in ways if start == type and vocabulary.relation_depth[relation] <= level):
+                is_kin = (end == type) & (vocabulary.parent >= 0)
+                values = (is_value | is_concept & is_kin) & (vocabulary.type == end)
                 copies = 1 + (self._conditions.has_where and end == type == vocabulary.key_type)
-                found[Kind.SPILLOVER, True] += copies * self._count(theirs & is_kin, relation)
-                found[Kind.SPATIAL, True] += copies * self._count(theirs & ~is_kin, relation)
+                found[Kind.SPILLOVER, "value"] += copies * self._count(values & is_kin & ~is_measured, relation)
+                found[Kind.SPATIAL, "value"] += copies * self._count(values & (~is_kin | is_measured), relation)
+                concepts = is_concept & ~is_kin & (vocabulary.type == end)
+                found[Kind.SPATIAL, "concept"] += copies * self._count(concepts, relation)
         return found
 
-    def totals(self, target: int | None) -> Counter[int]:
-        vocabulary, skeletons, totals = self._vocabulary, self._conditions.language.skeletons, Counter[int]()
-        related = {end for ends in skeletons.signatures if vocabulary.key_type in ends for end in ends}
-        for type in {vocabulary.key_type} | (related if target is None else set()):
-            signals = self._signals(type)
+    def totals(self, level: int) -> Floats:
+        """Return the number of pairs of attributes of each kind, down to a level."""
+        vocabulary, skeletons, totals = self._vocabulary, self._conditions.language.skeletons, np.zeros(len(Kind))
+        origins, key, target = self._conditions.covariates.origins, vocabulary.key_type, self._target
+        related = {end for ends in skeletons.signatures if key in ends for end in ends}
+        for type in sorted({key} | (related if target is None else set())):
+            signals = self._of_type(type, level)
             if target is not None:
-                kind = self._conditions.covariates.origins[target].kind
-                own = (
-                    Kind.SPILLOVER
-                    if kind == "neighbours"
-                    else Kind.OWN
-                    if kind in ("own", "hierarchy")
-                    else Kind.SPATIAL
-                )
-                for (other, _), (left, _, _) in signals.items():
-                    totals[_joint(own, other)] += int(left)
-            for one, (left, right, both) in signals.items() if target is None else ():
-                for other, (their_left, their_right, their_both) in signals.items():
-                    # A table over another type has a relation to the reference objects on one side.
-                    if one <= other and (type == vocabulary.key_type or one[1] or other[1]):
-                        pairs = left * their_right + right * their_left - both * their_both
-                        totals[_joint(one[0], other[0])] += int(pairs if one != other else (pairs - both) // 2)
+                for (kind, _), (left, *_) in signals.items():
+                    totals[_joint(_KINDS.get(origins[target].kind, Kind.SPATIAL), kind)] += left
+            for one, other in combinations_with_replacement(signals, 2) if target is None else ():
+                # A table over another type has a relation to the reference objects on one side.
+                if {one[1], other[1]} in (_RELATED_PAIRS + _OWN_PAIRS * (type == key)):
+                    (left, right, both, squares), (their_left, their_right, their_both, _) = (
+                        signals[one],
+                        signals[other],
+                    )
+                    pairs = left * their_right + right * their_left - both * their_both
+                    totals[_joint(one[0], other[0])] += pairs if one != other else (pairs - squares) / 2
             attributes = sum(a.type == vocabulary.types[type].name for a in self._conditions.facts.attributes)
-            steps = sum(
-                ends == (type, type) and vocabulary.relation_depth[relation] <= self._level
-                for relation, ends in enumerate(skeletons.signatures)
-            )
-            totals[Kind.CLUSTERING] += (attributes if target is None else 1) * steps
-        totals[Kind.CLUSTERING] += sum(origin.subject >= 0 for origin in self._conditions.covariates.origins)
-        return +totals
+            depths = [
+                vocabulary.relation_depth[n] for n, ends in enumerate(skeletons.signatures) if ends == (type, type)
+            ]
+            totals[Kind.CLUSTERING] += (attributes if target is None else 1) * sum(depth <= level for depth in depths)
+        totals[Kind.CLUSTERING] += sum(origin.subject >= 0 for origin in origins)
+        return totals
 
 
 def _joint(one: Kind, other: Kind) -> Kind:

@@ -46,8 +46,9 @@ class Side(NamedTuple):
 class Hypothesis(NamedTuple):
     """That the `outcome` goes with one of the `exposures`, given the `controls`.
 
-    If there are `rivals`, it must do so with those held equal too. `categories` pairs each category that a side
-    names with the other side. Values read along one of the `steps` are shared by all objects that it links to one.
+    If there are `rivals`, it must do so with those held equal too. `own` is the control that is the object's own
+    value of the exposure. `categories` pairs each category that a side names with the other side.
+    Values read along one of the `steps` are shared by all objects that it links to one.
     """
 
     population: Population
@@ -58,6 +59,7 @@ class Hypothesis(NamedTuple):
     within: Variable | None = None
     categories: tuple[tuple[Variable, Variable], ...] = ()
     steps: tuple[Step, ...] = ()
+    own: Variable | None = None
 
 
 class Hypotheses:
@@ -143,6 +145,7 @@ class Hypotheses:
             exposure.within or outcome.within,
             tuple(categories),
             tuple(dict.fromkeys(steps)),
+            self._own_value(exposure.conditions[0]) if rivals and exposure.is_single else None,
         )
 
     def beyond(self, population: Population, side: Side, baseline: Side, other: Side) -> Hypothesis:
@@ -152,7 +155,17 @@ class Hypotheses:
         # An object with many neighbours that meet the baseline has more chances of one that meets the rest too.
         held += [conditions.count(each.path, each.test) for each in baseline.conditions if each.path]
         controls = dict([*plain.controls, *((variable, "the simpler rule") for variable in held)])
-        return plain._replace(controls=tuple(controls.items()), rivals=(), within=other.within)
+        return plain._replace(controls=tuple(controls.items()), rivals=(), own=None, within=other.within)
+
+    def _own_value(self, condition: Condition) -> Variable | None:
+        conditions, operands = self.conditions, self.conditions.origin(condition.test).operands
+        if (
+            len(operands) == 1
+            and not operands[0].is_category
+            and operands[0].type == self._vocabulary.types[condition.type].name
+        ):
+            return conditions.control(operands[0])
+        return conditions.signal(condition._replace(path=())).forms[0] if self._is_of_kin(condition) else None
 
     def _is_of_a_kind(self, condition: Condition) -> bool:
         return self._vocabulary.parent[condition.test] >= 0 and not self.conditions.is_of_values(condition)

@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+import scipy
 
 from spada.arrays import Floats, Indices, Mask
 from spada.facts.provenance import Provenance
@@ -40,7 +40,7 @@ class Judge:
     """A claim keeps the first reason that it is given. Those that get none are the findings."""
 
     def __init__(self, setting: Setting, claims: Claims, family: Family) -> None:
-        self._setting, self._claims, self._family, self._sets = setting, claims, family, setting.sets
+        self._setting, self._family, self._sets = setting, family, setting.sets
         self.tables, size = claims.tables, len(claims.levels)
         self.reason, self.detail, self.other = np.zeros(size, np.uint8), np.zeros(size, np.int64), np.full(size, -1)
         self.comparisons = self.tables.comparisons(self._sets)
@@ -48,9 +48,11 @@ class Judge:
         self.links = Links(setting, self.tables, claims.signs[self.tables.rule])
         # The arrays from here on have an entry for each table.
         levels, lengths = claims.levels[self.tables.rule], claims.lengths[self.tables.rule]
-        self._correction = np.where(
-            self.links.is_simple, family.of_simple(self.links.kind, levels), family.of_longer(levels, lengths)
-        )
+        self._correction, simple = family.of_longer(levels, lengths), np.flatnonzero(self.links.is_simple)
+        language, tables = self._sets.language, self.tables
+        sides = [(tables.lefts, tables.left), (tables.rights, tables.right)][: 2 - setting.has_target]
+        tests = np.hstack([language.tests(rows)[side[simple]] for rows, side in sides])
+        self._correction[simple] = family.of_simple(self.links.kind[simple], levels[simple], tests)
         self._log_p, self._effective_n, self._scale, self._weakest = np.full((4, len(self.tables)), np.nan)
         self._inflation = np.ones(len(self.tables))
         self._number_of_tables = np.bincount(self.tables.rule, minlength=size)
@@ -82,13 +84,23 @@ class Judge:
         overlaps = [origin.overlaps for origin in self._setting.covariates.origins] + [False]
         is_shared = np.array(overlaps)[self._sets.language.vocabulary.attribute[links.subject]] & (links.subject > 0)
         self._fail(Reason.CONSTRUCTION, np.flatnonzero(is_shared), list(construction.CAUSES).index("overlap"))
-        self._fail(Reason.COMMON, np.flatnonzero((self.cells.direction != links.signs) & is_rule))
-        repeats, plain = self.open_tables(links.subject > 0), self.open_tables((links.subject > 0) & links.is_simple)
-        repeats = np.setdiff1d(repeats, plain[links.states_clustering(plain)])
-        self._fail(Reason.AUTOCORRELATION, repeats, links.subject[repeats])
+        if is_rule:
+            self.rule_out_by_lift()
+        self.rule_out_repeats()
         self._fail(Reason.DISGUISED, np.flatnonzero(links.is_disguised))
         self.give(Reason.SEVERAL, np.flatnonzero(self._number_of_tables > 1))
         self._fail(Reason.MIDDLE, np.flatnonzero(links.has_middle_outcome & is_rule))
+        self._fail(Reason.CONFOUNDED, np.flatnonzero(links.is_confounded & is_rule))
+
+    def rule_out_by_lift(self) -> None:
+        self._fail(Reason.COMMON, np.flatnonzero(self.cells.direction != self.links.signs))
+
+    def rule_out_repeats(self) -> None:
+        """Rule out the claims with one subject on both sides, but for those that simply state its clustering."""
+        links, repeats = self.links, self.open_tables(self.links.subject > 0)
+        plain = repeats[links.is_simple[repeats]]
+        repeats = np.setdiff1d(repeats, plain[links.states_clustering(plain)])
+        self._fail(Reason.AUTOCORRELATION, repeats, links.subject[repeats])
 
     def test(self, chosen: Indices) -> None:
         """Test some tables, whether or not their claims are still open."""
@@ -116,30 +128,30 @@ class Judge:
         parts = contributions(self.tables, self.comparisons, self.open_tables(links.subject == 0), self._sets, find)
         is_longer, signs = ~links.is_single[parts.table], links.signs[parts.table]
         # The parts of a single condition are its steps down a hierarchy.
-        general, parts = (Contributions(*(field[kept] for field in parts)) for kept in (~is_longer, is_longer))
+        general, parts = parts.take(~is_longer), parts.take(is_longer)
         z = signs[is_longer] * (plain_z or self._plain_z)(parts)
         order = np.lexsort((z, parts.simpler < 0))
-        parts, z = Contributions(*(field[order] for field in parts)), z[order]
+        parts, z = parts.take(order), z[order]
         is_no_better = z <= 0
         if confidence is not None:  # With gaps, or over another variable, a table can differ from the plain counts.
             is_matched = confidence[parts.simpler] >= confidence[self.tables.rule[parts.table]]
             is_no_better &= np.where(parts.simpler >= 0, is_matched, True)
         self._fail(Reason.NO_BETTER, parts.table[is_no_better], parts.name[is_no_better], parts.simpler[is_no_better])
-        is_weak = log_ndtr(-z) + np.log(2) + self._correction[parts.table] > LOG_ALPHA
+        is_weak = scipy.special.log_ndtr(-z) + np.log(2) + self._correction[parts.table] > LOG_ALPHA
         self._fail(Reason.ADDS_LITTLE, parts.table[is_weak], parts.name[is_weak], parts.simpler[is_weak])
 
-        self._test_related_values(self.open_tables(~links.is_single))
+        self._test_related_values(self.open_tables(~links.is_simple))
         self.test(self.open_tables())
         self._test_generalisations(self.open_tables(links.is_single & (links.subject == 0)), general, confidence)
         waiting = np.argsort(z, kind="stable")
         while len(waiting := waiting[self._is_open(parts.table[waiting])]):  # The weakest part of each goes first.
             firsts = np.unique(parts.table[waiting], return_index=True)[1]
-            self._test_parts(Contributions(*(field[waiting[firsts]] for field in parts)))
+            self._test_parts(parts.take(waiting[firsts]))
             waiting = np.delete(waiting, firsts)
 
     def _plain_z(self, parts: Contributions) -> Floats:
         cells = self._sets.cells(parts.comparisons)
-        return cells.direction * np.sqrt(measures.chi_squared(cells))
+        return np.sqrt(measures.chi_squared(cells)) * cells.direction
 
     def _log_ps(self, claims: list[tuple[Hypothesis, int]]) -> Floats:
         return np.nan_to_num([each.log_p for each in self._setting.tester.evidence(claims)])
@@ -147,24 +159,26 @@ class Judge:
     def _test_related_values(self, chosen: Indices) -> None:
         """A value of a related object can be part of a longer finding only if its link is confirmed without the rest.
 
-        Otherwise it would stand in for the number of related objects that meet the rest.
+        Otherwise it could stand in for the number of related objects that meet the rest. A value that is read
+        beyond a neighbour needs that link on the neighbour too, or it could be a mere correction of it.
         """
         links, hypotheses, conditions = self.links, self._setting.hypotheses, self._setting.conditions
         asked, claims = [], []
         for table, (population, left, right) in zip(chosen.tolist(), links.sides(chosen), strict=True):
             for side, is_left in ((left, True), (right, False)):
-                for condition in filter(conditions.is_of_values, () if side.is_single else side.conditions):
-                    alone = hypotheses.alone(condition)
-                    sides = (alone, right) if is_left else (left, alone)
-                    claims.append(links.hypothesis(population, *sides, int(links.signs[table])))
-                    asked.append((table, condition.test, len(condition.path)))
+                for each in filter(conditions.is_of_values, side.conditions):
+                    for condition in conditions.nearer(each) + [each] * (not side.is_single):
+                        alone = hypotheses.alone(condition)
+                        sides = (alone, right) if is_left else (left, alone)
+                        claims.append(links.hypothesis(population, *sides, int(links.signs[table])))
+                        asked.append((table, condition.test, len(condition.path)))
         table, test, steps = np.array(asked, np.int64).reshape(-1, 3).T
-        simple = self._family.of_simple(links.kind[table], self._claims.levels[self.tables.rule[table]])
+        simple = self._family.of_simple(links.kind[table], self._sets.language.vocabulary.depth[test], test[:, None])
         fails = self._log_ps(claims) + np.where(steps == 1, simple, self._correction[table]) > LOG_ALPHA
         self._fail(Reason.UNSUPPORTED, table[fails], test[fails])
 
     def _test_generalisations(self, chosen: Indices, parts: Contributions, confidence: Floats | None) -> None:
-        """A condition must tell more than the one above it in its hierarchy, if that one's link is confirmed."""
+        """A condition must tell more than the one above it in its hierarchy, if that one passes the same test."""
         links, hypotheses, conditions = self.links, self._setting.hypotheses, self._setting.conditions
         asked, wider, beyond = [], [], []
         for table, (population, left, right) in zip(chosen.tolist(), links.sides(chosen), strict=True):
@@ -178,19 +192,15 @@ class Judge:
                     direction = sign * side.signal.sign * other.signal.sign
                     beyond.append((hypotheses.beyond(population, side, general, other), direction))
                     asked.append((table, name))
-        table, name = np.array(asked, np.int64).reshape(-1, 2).T
-        level = np.maximum(self._claims.levels[self.tables.rule[table]] - 1, 1)
-        factor = np.where(
-            links.is_simple[table], self._family.of_simple(links.kind[table], level), self._correction[table]
-        )
-        due = np.flatnonzero(self._log_ps(wider) + factor <= LOG_ALPHA)
-        due = due[self._log_ps([beyond[n] for n in due]) + self._correction[table[due]] > LOG_ALPHA]
+        tables, names = np.array(asked, np.int64).reshape(-1, 2).T
+        due = np.flatnonzero(self._log_ps(wider) + self._correction[tables] <= LOG_ALPHA)
+        due = due[self._log_ps([beyond[n] for n in due]) + self._correction[tables[due]] > LOG_ALPHA]
         listed = dict(zip(zip(parts.table.tolist(), parts.name.tolist(), strict=True), parts.simpler, strict=True))
         simpler = np.array([listed.get(asked[n], -1) for n in due], np.int64)
         if confidence is not None:
-            same = (simpler >= 0) & (confidence[simpler] >= confidence[self.tables.rule[table[due]]])
-            self._fail(Reason.NO_BETTER, table[due][same], name[due][same], simpler[same])
-        self._fail(Reason.ADDS_LITTLE, table[due], name[due], simpler)
+            same = (simpler >= 0) & (confidence[simpler] >= confidence[self.tables.rule[tables[due]]])
+            self._fail(Reason.NO_BETTER, tables[due][same], names[due][same], simpler[same])
+        self._fail(Reason.ADDS_LITTLE, tables[due], names[due], simpler)
 
     def _test_parts(self, parts: Contributions) -> None:
         hypotheses, rows, claims = self._setting.hypotheses, self._sets.table.rows[parts.comparisons[:, WITHIN]], []
@@ -214,9 +224,10 @@ class Judge:
             [numbers.setdefault(links.link_of(t, *s), len(numbers)) for t, s in zip(chosen, sides, strict=True)],
             np.int64,
         )
-        is_backward = [not links.reads_forward(left, right) for _, left, right in sides]
+        is_backward = np.array([not links.reads_forward(left, right) for _, left, right in sides], bool)
         clarity = -measures.lift(cells) * links.signs[chosen], -measures.chi_squared(cells).round(6)
-        order = np.lexsort((*clarity, self.tables.variable[chosen] > 0, is_backward, self._weakest[chosen].round(6)))
+        doubt = self._weakest[chosen].round(6) * (links.subject[chosen] == 0)  # Clustering is clearest next door.
+        order = np.lexsort((*clarity, self.tables.variable[chosen] > 0, is_backward, doubt))
         best = chosen[order[first_by(link[order], len(numbers))]]
         self._fail(Reason.SAME_LINK, chosen[best[link] != chosen], 0, rule[best[link]][best[link] != chosen])
         attributes = self._sets.language.vocabulary.attribute

@@ -34,29 +34,31 @@ class Forms:
             [np.broadcast_to(np.arange(variables), (len(rows), variables)), language.items(rows) >> SHIFT]
         )
         origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
-        is_middle = np.zeros(len(vocabulary), bool)
+        is_middle, is_confounded = np.zeros((2, len(vocabulary)), bool)
         for test in np.flatnonzero(np.bincount(tests.ravel()) > 0).tolist():
             is_middle[test] = vocabulary.parent[test] >= 0 and conditions.is_middle(test)
+            is_confounded[test] = is_middle[test] and conditions.is_confounded(test)
 
         says = (vocabulary.parent >= 0)[tests]
         is_kin = says & (owners > 0) & (vocabulary.type[tests] == vocabulary.type[tests[:, :1]])
         is_measured = np.isin(origins, ("map", "distance", "size"))[tests]
         self.edges: Indices = np.array([len(skeleton.edges) for skeleton in skeletons])[rows[:, 0]]
-        self.has_own: Mask = (says & (owners == 0)).any(axis=1)
-        self.of_neighbours: Mask = (is_kin & ~is_measured | (origins == "neighbours")[tests]).any(axis=1)
-        self.is_measured: Mask = is_measured.any(axis=1)
+        self.has_own = (says & (owners == 0)).any(axis=1)
+        self.of_neighbours = (is_kin & ~is_measured | (origins == "neighbours")[tests]).any(axis=1)
+        self.is_measured = is_measured.any(axis=1)
         self.of_map: Mask = self.is_measured | (self.edges > 0)
-        self.has_middle: Mask = is_middle[tests].any(axis=1)
-        self.has_own_middle: Mask = (is_middle[tests] & (owners == 0)).any(axis=1)
+        self.has_middle = is_middle[tests].any(axis=1)
+        self.is_confounded = is_confounded[tests].any(axis=1)
+        self.has_own_middle = (is_middle[tests] & (owners == 0)).any(axis=1)
         is_alike = np.array([len(set(skeleton.types)) == 1 for skeleton in skeletons])[rows[:, 0]]
         self.only_links: Mask = is_alike & (self.edges > 0) & ~(says & (owners > 0)).any(axis=1)
 
         # One condition: a chain of relations, with at most one test, at its end.
         is_chain = np.array([all(e[:2] == (n + 1, n) for n, e in enumerate(s.edges)) for s in skeletons])[rows[:, 0]]
         at_end = says & (owners == self.edges[:, None])
-        asks_value = (at_end & ((vocabulary.attribute >= 0)[tests] | is_kin)).any(axis=1)
+        self.asks_value = (at_end & ((vocabulary.attribute >= 0)[tests] | is_kin)).any(axis=1)
         self.is_single: Mask = is_chain & (says.sum(axis=1) == at_end.sum(axis=1)) & (says.sum(axis=1) <= 1)
-        self.is_single &= (self.edges <= 1) | asks_value
+        self.is_single &= (self.edges <= 1) | self.asks_value
 
     def kinds(self) -> NDArray[np.uint8]:
         return np.where(self.of_neighbours, Kind.SPILLOVER, np.where(self.of_map, Kind.SPATIAL, Kind.OWN)).astype(

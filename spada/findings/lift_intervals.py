@@ -11,13 +11,15 @@ from spada.arrays import Bitsets, Floats, Indices
 from spada.findings.hypotheses import Hypotheses
 from spada.findings.sample import Sample
 from spada.findings.score_test import excess_variance
-from spada.findings.strata import LANES, near_products
+from spada.findings.strata import near_products
 from spada.findings.testing import Tester
 from spada.patterns.rows import distinct_rows, groups
 from spada.patterns.vocabulary import REFERENCE
 from spada.rules.sets import LEFT, RIGHT, SCOPE, Sets
 from spada.runtime.kernels import kernel
 from spada.runtime.threads import Threads
+
+_AT_ONCE = 32
 
 
 def inflation(sets: Sets, comparisons: Indices, hypotheses: Hypotheses, tester: Tester, threads: Threads) -> Floats:
@@ -28,10 +30,10 @@ def inflation(sets: Sets, comparisons: Indices, hypotheses: Hypotheses, tester: 
             positions, own = batch.positions[part], batch.comparisons[part]
             sample = tester.sample(hypotheses.population(int(concepts[positions[0]])))
             # Each table needs three fields: one that marks its objects, and its two sides, centred.
-            fields = np.vstack([own[:, [SCOPE, chosen]] for chosen in (SCOPE, LEFT, RIGHT)])
-            fields, which = distinct_rows(np.column_stack([fields, np.repeat([0, 1, 1], len(own))]))
+            every = np.vstack([own[:, [SCOPE, chosen]] for chosen in (SCOPE, LEFT, RIGHT)])
+            fields, which = distinct_rows(np.column_stack([every, np.repeat([0, 1, 1], len(own))]))
             measure = partial(_products, sample, batch.bitsets, fields.astype(np.int64))
-            parts = threads.over(-(-len(fields) // LANES), measure, grain=1 + 20_000 // len(sample))
+            parts = threads.over(-(-len(fields) // _AT_ONCE), measure, grain=1 + 20_000 // len(sample))
             trios, trio = distinct_rows(which.reshape(3, -1).T)
             excess = np.zeros(len(trios))
             for sums in map(np.vstack, zip(*parts, strict=True)):
@@ -43,8 +45,8 @@ def inflation(sets: Sets, comparisons: Indices, hypotheses: Hypotheses, tester: 
 
 def _products(sample: Sample, bitsets: Bitsets, fields: Indices, part: slice) -> list[Floats]:
     tiles = []
-    for first in range(LANES * part.start, LANES * part.stop, LANES) if sample.pyramids else ():
-        values = _fields(bitsets, fields[first : first + LANES], sample.objects)
+    for first in range(_AT_ONCE * part.start, _AT_ONCE * part.stop, _AT_ONCE) if sample.pyramids else ():
+        values = _fields(bitsets, fields[first : first + _AT_ONCE], sample.objects)
         tiles.append([near_products(pyramid, values) for pyramid in sample.pyramids])
     return list(map(np.vstack, zip(*tiles, strict=True)))
 

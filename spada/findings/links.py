@@ -64,9 +64,12 @@ class Links:
         self.subject = shared_subject(self._conditions, tables)
         self.is_single: Mask = left.is_single[ours] & right.is_single[theirs]
         self.is_simple: Mask = self.is_single & (left.edges[ours] <= 1) & (right.edges[theirs] <= 1)
+        both_related = (left.edges[ours] > 0) & (right.edges[theirs] > 0)
+        self.is_simple &= ~(both_related & (left.asks_value[ours] | right.asks_value[theirs]))
         self.has_middle_outcome: Mask = right.has_middle[theirs] | left.has_own_middle[ours] & (
             right.of_neighbours[theirs] | right.of_map[theirs] & ~left.of_map[ours]
         )
+        self.is_confounded: Mask = left.is_confounded[ours]
         is_detour = (tables.variable > 0) & left.only_links[ours] & left.has_own[ours]
         self.is_disguised: Mask = is_detour | left.of_neighbours[ours] & right.of_neighbours[theirs]
         is_spatial = np.where(is_detour, left.is_measured[ours], left.of_map[ours]) | right.of_map[theirs]
@@ -101,17 +104,22 @@ class Links:
         """Return the evidence for each distinct claim among some tables, and which of those each table makes."""
         numbers: dict[Hashable, int] = {}
         sides, tables = list(self.sides(chosen)), self.tables
-        codes = [
-            np.array([numbers.setdefault(_signature(each[n]), len(numbers)) for each in sides], np.int64)
-            for n in (1, 2)
-        ]
+        codes = np.array(
+            [[numbers.setdefault((side.signal, side.within), len(numbers)) for side in both] for _, *both in sides],
+            np.int64,
+        ).reshape(-1, 2)
         concepts, is_clustering = tables.lefts[tables.left[chosen], 1], self.subject[chosen] > 0
         alone = np.where(is_clustering, chosen, -1)
-        _, which = distinct_rows(np.column_stack([*codes, concepts, self.signs[chosen], alone]))
+        _, which = distinct_rows(np.column_stack([codes, concepts, self.signs[chosen], alone]))
         firsts = np.unique(which, return_index=True)[1].tolist()
-        found = {n: self._clustering(*sides[n], self.signs[chosen[n]]) for n in firsts if is_clustering[n]}
-        others = [n for n in firsts if n not in found]
-        claims = [self.hypothesis(*sides[n], int(self.signs[chosen[n]])) for n in others]
+        found, others, claims = dict[int, Evidence](), [], []
+        for n in firsts:
+            (population, left, right), sign = sides[n], int(self.signs[chosen[n]])
+            if is_clustering[n]:
+                found[n] = self._clustering(population, left, right, sign)
+            else:
+                others.append(n)
+                claims.append(self.hypothesis(population, left, right, sign))
         found.update(zip(others, self.setting.tester.evidence(claims), strict=True))
         return [found[n] for n in firsts], which
 
@@ -188,7 +196,3 @@ class Links:
                 hypothesis = Hypothesis(population, hypothesis.outcome, (), controls, categories=hypothesis.categories)
             tests.append(Tested(left, right, hypothesis, found[n], exposure, bool(step)))
         return effects.effects(tests, self._hypotheses, self.setting.tester)
-
-
-def _signature(side: Side) -> Hashable:
-    return side.signal, side.within

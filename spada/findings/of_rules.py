@@ -11,7 +11,7 @@ from spada.arrays import Indices, Mask
 from spada.facts.provenance import Provenance
 from spada.findings.choice import choose
 from spada.findings.contribution import SimplerRules, no_simpler
-from spada.findings.family import Family, pair_layers, rule_layers, simple_layers
+from spada.findings.family import Family, pair_layers, rule_layers
 from spada.findings.judging import Claims, Judge
 from spada.findings.kinds import Forms
 from spada.findings.links import Setting
@@ -42,10 +42,9 @@ def needed_in_full(language: Language, tables: Tables) -> set[int]:
 def _family(setting: Setting, patterns: Patterns, task: Task, *, of_pairs: bool = False) -> Family:
     language, figures = setting.sets.language, patterns.figures
     least = min([each.minimum_count for each in figures] + [LEAST_EXAMPLES] * bool(task.all(SimpleRules)))
-    simple = simple_layers(setting.conditions, Allowance(language.vocabulary, task), len(figures), least)
-    if of_pairs:
-        return Family(simple, pair_layers(figures, task.limits.literals))
-    return Family(simple, rule_layers(figures, language.variables, task.limits.consequent))
+    longer = rule_layers(figures, language.variables, task.limits.consequent)
+    longer = pair_layers(figures, task.limits.literals) if of_pairs else longer
+    return Family.of(setting.conditions, Allowance(language.vocabulary, task), figures, least, longer)
 
 
 def judge_rules(
@@ -83,9 +82,9 @@ def judge_negatives(
     claims = Claims(tables, levels, patterns.lengths[left] + patterns.lengths[right], np.full(len(left), -1))
     judge = Judge(setting, claims, _family(setting, patterns, task, of_pairs=True))
     for known in task.all(Known):
-        sides = (Literals.of(language, patterns.table.rows[side]) for side in (left, right))
+        one, other = (Literals.of(language, patterns.table.rows[side]) for side in (left, right))
         both_ways = replace(known, antecedent=known.antecedent + (known.consequent or ()), consequent=None)
-        judge.give(Reason.KNOWN, np.flatnonzero(_is_known(language, *sides, both_ways)), known.place.line)
+        judge.give(Reason.KNOWN, np.flatnonzero(_is_known(language, one, other, both_ways)), known.place.line)
     judge.rule_out_by_form(provenance)
     judge.test_all(no_simpler)
     judge.keep_one_for_each_link()

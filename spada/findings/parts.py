@@ -55,14 +55,14 @@ def parts_of(language: Language, sides: Rows) -> Parts:
                 owners.append(group)
                 names.append(np.full(len(group), -1 - edge.relation - len(vocabulary.relation_parent)))
 
-    baseline, side, name = np.vstack(baselines), np.concatenate(owners), np.concatenate(names).astype(np.int64)
+    baseline, side, named = np.vstack(baselines), np.concatenate(owners), np.concatenate(names).astype(np.int64)
     simpler = baseline.copy()
     language.items(simpler)[vocabulary.depth[language.tests(simpler)[:, variables:]] == 0] = -1
     simpler = language.canonical(simpler)
     says_something = (language.lengths(simpler) > 0) | (vocabulary.parent[simpler[:, 1]] >= 0)
     kept = np.flatnonzero(says_something)
     kept = kept[np.argsort(side[kept], kind="stable")]
-    return Parts(side[kept], baseline[kept], simpler[kept], name[kept])
+    return Parts(side[kept], baseline[kept], simpler[kept], named[kept])
 
 
 def pair_up(parts: Parts, sides: Indices) -> tuple[Indices, Indices]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from spada.arrays import Codes, Floats, Indices
 from spada.engines.bitset import spatial_blocks
@@ -40,7 +40,7 @@ class Sample:
             objects = np.sort(np.concatenate([patches[n] for n in chosen]))
         self.objects, self._facts, self._type = objects, facts, type
         self.groupings = [grouping for grouping in groupings if grouping.type == type]
-        self.neighbours: sparse.csr_array | None = None
+        self.neighbours: scipy.sparse.csr_array | None = None
         self.pyramids: list[Pyramid] = []
         if positions is not None and (pyramid := strata.by_distance(positions[objects])) is not None:
             self.pyramids.append(pyramid)
@@ -59,11 +59,11 @@ class Sample:
         return places
 
     def _from_map(self, points: Floats) -> None:
-        from scipy.spatial import KDTree  # A table with no map is spared the import.
-
         placed = np.flatnonzero(~np.isnan(points).any(axis=1))
         count = min(_NEIGHBOURS + 1, len(placed) - 1)
-        distances, nearest = KDTree(points[placed]).query(points[placed], list(range(1, count + 2)), workers=-1)
+        distances, nearest = scipy.spatial.KDTree(points[placed]).query(
+            points[placed], list(range(1, count + 2)), workers=-1
+        )
         # A weight falls about as 1 over the rank, and to 0 at the farthest, so that ties there do not matter.
         ranks = np.nan_to_num(np.square(distances / np.maximum(distances[:, -1:], 1e-300)))
         weights = (1 - ranks) / (_NEIGHBOURS * ranks + 2)
@@ -76,7 +76,7 @@ class Sample:
 
     def _link(self, own: Indices | Codes, other: Indices | Codes, weights: Floats) -> None:
         kept = weights > 1e-9
-        links = sparse.csr_array((weights[kept], (own[kept], other[kept])), shape=(len(self), len(self)))
+        links = scipy.sparse.csr_array((weights[kept], (own[kept], other[kept])), shape=(len(self), len(self)))
         self.neighbours = links + links.T
 
     def _from_relations(self) -> None:

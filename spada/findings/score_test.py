@@ -12,13 +12,14 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
+import scipy
 
 from spada.arrays import Floats, Indices, Mask
 from spada.findings.sample import Sample
 from spada.findings.strata import near_products
 from spada.findings.variables import Variable, columns
 
+SCALES = ("regional", "local")
 RHOS = np.array([0, 0.4, 0.65, 0.8, 0.9, 0.97])  # The shares of the neighbours' mean that the local test can take.
 # Strata as wide as a doubling of distance average away some of the correlation within them.
 _COARSENESS = 1.2
@@ -29,7 +30,7 @@ _CACHE_BYTES = 300_000_000
 
 
 class Scores(NamedTuple):
-    """For each test: z, the effective sample size, and the slope with its standard error.
+    """For each test: z, the effective sample size, and the slope with its standard error and degrees of freedom.
 
     z is NaN where the controls leave nothing of the exposure or of the outcome.
     """
@@ -38,20 +39,26 @@ class Scores(NamedTuple):
     effective_n: Floats
     slope: Floats
     error: Floats
+    degrees: Floats
 
 
 class _Kernel(NamedTuple):
     """The matrix M M' without its diagonal, where M says how a group's shared value reaches each object."""
 
-    spread: sparse.csr_array
+    spread: scipy.sparse.csr_array
     diagonal: Floats
     norm: float
+
+    def share_of(self, values: Floats) -> Floats:
+        """Return v' K v over v' v, for each row v."""
+        whole = np.square(self.spread @ values.T).sum(axis=0)
+        return (whole - np.square(values) @ self.diagonal) / _dots(values, values)
 
 
 class Groups:
     """`incidence` has a row for each object of a sample, and a column for each group."""
 
-    def __init__(self, name: str, incidence: sparse.csr_array, sample: Sample) -> None:
+    def __init__(self, name: str, incidence: scipy.sparse.csr_array, sample: Sample) -> None:
         self.name, self.incidence, self._sample = name, incidence, sample
 
     @cached_property
@@ -73,11 +80,11 @@ class Scope:
         self.objects = sample.objects[self.rows]
         own = np.ones(len(self)) if weights is None else weights[self.objects] / weights[self.objects].mean()
         self._roots = None if weights is None else np.sqrt(own)
-        self.size = len(self) ** 2 / (own @ own)  # Kish's effective size.
-        self._mean: sparse.csr_array | None = None
+        self.size = float(len(self) ** 2 / (own @ own))  # Kish's effective size.
+        self._mean: scipy.sparse.csr_array | None = None
         if sample.neighbours is not None:
             links = sample.neighbours if mask.all() else sample.neighbours[self.rows][:, self.rows]
-            self._mean = sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1e-300)) @ links
+            self._mean = scipy.sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1e-300)) @ links
         self._pyramids = [pyramid._replace(places=pyramid.places[self.rows]) for pyramid in sample.pyramids]
         self._pairs = [near_products(pyramid, np.array([np.sqrt(own), own])) for pyramid in self._pyramids]
         self._columns = lru_cache(max(16, _CACHE_BYTES // (48 * len(self))))(self._columns_of)
@@ -128,25 +135,20 @@ class Scope:
         controls: Sequence[Variable],
         groups: Sequence[tuple[Groups, Mask]],
         *,
-        scales: Sequence[str] = ("regional", "local"),
-        of_slope: bool = False,
+        scales: Sequence[str] = SCALES,
     ) -> list[Scores]:
-        """Test each exposure against its outcome, at each scale. Each of the `groups` counts for some of the tests.
-
-        The variance is that under no link, unless it is wanted `of_slope`, for an interval.
-        """
+        """Test each exposure against its outcome, at each scale. Each of the `groups` counts for some of the tests."""
         design, ys, us = self._design(controls), self._stacked(outcomes), self._stacked(exposures)
-        basis, found = _basis(design[0]), {}
-        rhos = self._fit(ys, design, basis) if "local" in scales and self.has_neighbours else np.zeros(len(outcomes))
-        if "regional" in scales or not rhos.all():
-            plain = _residuals(ys[0], basis), _residuals(us[0], basis)
-            found["regional"] = self._scores(*plain, len(basis), 0.0, groups, of_slope)
-        found["local"] = found["regional"].copy() if "regional" in found else np.zeros((4, len(outcomes)))
-        for rho in np.unique(rhos[rhos > 0]).tolist():
-            own = rhos == rho
-            basis = _basis(design[0] - rho * design[1])
-            y, u = (_residuals(both[0, own] - rho * both[1, own], basis) for both in (ys, us))
-            found["local"][:, own] = self._scores(y, u, len(basis), rho, [(g, m[own]) for g, m in groups], of_slope)
+        basis = _basis(design[0])
+        y, u = _residuals(ys[0], basis), _residuals(us[0], basis)
+        found = {"regional": self._scores(y, u, len(basis), 0.0, groups)}
+        if "local" in scales:
+            found["local"] = found["regional"].copy()
+            rhos = self._fit(ys, us, y, u, design, basis) if self.has_neighbours else np.zeros(len(y))
+            for rho in np.unique(rhos[rhos > 0]).tolist():
+                own, basis = rhos == rho, _basis(design[0] - rho * design[1])
+                y, u = (_residuals(both[0, own] - rho * both[1, own], basis) for both in (ys, us))
+                found["local"][:, own] = self._scores(y, u, len(basis), rho, [(g, m[own]) for g, m in groups])
         return [Scores(*found[scale]) for scale in scales]
 
     @cached_property
@@ -156,67 +158,78 @@ class Scope:
         powers = np.arange(2, 100)
         return -2 * self._mean.multiply(self._mean.T).sum() * (RHOS[:, None] ** powers / powers**2).sum(axis=1)
 
-    def _fit(self, ys: Floats, design: Floats, basis: Floats) -> Floats:
-        """Return the likeliest of RHOS for what the controls leave of each outcome."""
-        weights = ys[0] @ basis.T @ np.linalg.pinv(design[0] @ basis.T)
-        own, around = ys[0] - weights @ design[0], ys[1] - weights @ design[1]
+    def _fit(self, ys: Floats, us: Floats, y: Floats, u: Floats, design: Floats, basis: Floats) -> Floats:
+        """Return the likeliest of RHOS for what the controls and the exposure leave of each outcome."""
+        slopes = _slopes(y, u)[:, None]
+        rest = ys - slopes * us
+        own, around = y - slopes * u, rest[1] - rest[0] @ basis.T @ np.linalg.pinv(design[0] @ basis.T) @ design[1]
         squares = _dots(own, own) - 2 * RHOS[:, None] * _dots(own, around) + RHOS[:, None] ** 2 * _dots(around, around)
         costs = len(self) / 2 * np.log(np.maximum(squares, 1e-300)) - self._log_determinants[:, None]
         return RHOS[costs.argmin(axis=0)]
 
-    def _scores(
-        self, y: Floats, u: Floats, fitted: int, rho: float, groups: Sequence[tuple[Groups, Mask]], of_slope: bool
-    ) -> Floats:
-        with np.errstate(all="ignore"):
-            score, spread = _dots(y, u), _dots(u, u)
-            rest = y - np.nan_to_num(score / spread)[:, None] * u
-            y = rest if of_slope else y
-            products, freedom = u * y, max(len(self) - fitted, 0)
-            # The second is the larger where the outcome varies most just where the exposure does, or is rare.
-            alone = np.maximum(
-                spread * _dots(y, y), len(self) * _dots(products, products) - products.sum(axis=1) ** 2
-            ) / np.float64(freedom)
-            variance = np.fmax(alone * self._inflation(y, u, rho, groups), self._clustered(u * rest))
-            z = np.where((variance > 0) & (freedom > 1), score / np.sqrt(variance), np.nan)
-            return np.array([z, self.size * alone / variance, score / spread, np.sqrt(variance) / spread])
+    def _scores(self, y: Floats, u: Floats, fitted: int, rho: float, groups: Sequence[tuple[Groups, Mask]]) -> Floats:
+        """Return the Scores as rows. z is the lesser of two, each of which is too large in cases of its own.
 
-    def _inflation(self, y: Floats, u: Floats, rho: float, groups: Sequence[tuple[Groups, Mask]]) -> Floats:
-        """Return n over the effective sample size of Clifford, Richardson and Hémon (1989).
+        The score statistic takes the spread of the outcome as it is, which is safe for small tables and rare
+        outcomes. Student's t takes it from the residuals, and allows for how few patches of the map may inform it.
+        """
+        with np.errstate(all="ignore"):
+            score, spread, slope = _dots(y, u), _dots(u, u), _slopes(y, u)
+            rest, freedom = y - slope[:, None] * u, np.float64(max(len(self) - fitted, 0))
+            # With nothing left over, only the exposure can show how alike near objects are.
+            is_exact = _dots(rest, rest) <= 1e-9 * _dots(y, y)
+            fields = np.array([np.where(is_exact[:, None], u, rest), u, u * rest])
+            sums = [near_products(pyramid, fields.reshape(-1, len(self))) for pyramid in self._pyramids]
+            sums = [own.reshape(3, len(u), -1) for own in sums]
+            inflation, own_inflation = self._inflation(fields[:2], sums, rho, groups)
+
+            def among_independent(v: Floats) -> Floats:
+                """The second is the larger where the outcome varies most just where the exposure does."""
+                products = u * v
+                robust = len(self) * _dots(products, products) - products.sum(axis=1) ** 2
+                return np.maximum(spread * _dots(v, v), robust) / freedom
+
+            plain = among_independent(rest)
+            inflation = np.fmax(inflation, self._clustered([own[2] for own in sums]) / plain)
+            degrees = np.maximum(self.size / np.maximum(inflation, own_inflation) - 2, 1)
+            # Wallace's normal equivalent of Student's t.
+            by_t = (degrees - 0.5) * np.log1p(score**2 / (plain * inflation) / degrees)
+            z = np.sign(score) * np.sqrt(np.fmin(by_t, score**2 / (among_independent(y) * inflation)))
+            z[~((spread * _dots(y, y) > 0) & (freedom > 2))] = np.nan
+            return np.array([z, self.size / inflation, slope, np.sqrt(plain * inflation) / spread, degrees])
+
+    def _inflation(self, both: Floats, sums: list[Floats], rho: float, groups: Sequence[tuple[Groups, Mask]]) -> Floats:
+        """Return n over the effective sample size of Clifford, Richardson and Hémon (1989), for `both` the
+        residuals and the exposure with the exposure. `sums` has their `near_products` on each pyramid.
 
         Compact groups and nearness explain the same likeness, so the larger counts. Scattered groups add to it.
         """
-        fields = np.concatenate([y, u], dtype=np.float32)
-        near, scattered = np.zeros((2, len(y)))
-        for pyramid, pairs in zip(self._pyramids, self._pairs, strict=True):
-            ours, theirs = np.split(near_products(pyramid, fields), 2)
-            near = np.fmax(near, excess_variance(ours, theirs, *pairs))
+        near, scattered = np.zeros((2, *both.shape[:2]))
+        for own, pairs in zip(sums, self._pairs, strict=True):
+            near = np.fmax(near, excess_variance(own[:2], own[1], *pairs))
         for each, counts in groups:
             if counts.any() and (kernel := self._kernel(each, rho)).norm > 0:
-                ours, theirs = (
-                    (np.square(kernel.spread @ v.T).sum(axis=0) - np.square(v) @ kernel.diagonal) / _dots(v, v)
-                    for v in (y[counts], u[counts])
-                )
+                shared = np.array([kernel.share_of(v[counts]) for v in both]).clip(0)
                 total = near if each.is_compact else scattered
-                total[counts] = np.fmax(total[counts], len(self) * ours.clip(0) * theirs.clip(0) / kernel.norm)
+                total[:, counts] = np.fmax(total[:, counts], len(self) * shared * shared[1] / kernel.norm)
         return 1 + near + scattered
 
     def _kernel_of(self, groups: Groups, rho: float) -> _Kernel:
         reach = groups.incidence[self.rows]
         reach = reach - rho * (self._mean @ reach) if rho else reach
-        reach = reach if self._roots is None else sparse.diags_array(self._roots) @ reach
-        diagonal, spread = reach.multiply(reach).sum(axis=1), sparse.csr_array(reach.T)
+        reach = reach if self._roots is None else scipy.sparse.diags_array(self._roots) @ reach
+        diagonal, spread = reach.multiply(reach).sum(axis=1), scipy.sparse.csr_array(reach.T)
         norm = np.square((spread @ reach).data).sum() - diagonal @ diagonal
         return _Kernel(spread, diagonal, norm if norm > 1e-6 else 0.0)
 
-    def _clustered(self, products: Floats) -> Floats:
+    def _clustered(self, products: list[Floats]) -> Floats:
         """Return the variance of the sum of products that are alike among near objects (Conley 1999).
 
         They can be so when neither factor seems to be, as when two smooth surfaces slope the same way.
         """
-        variance, total = np.zeros(len(products)), len(self)
-        for pyramid, (_, pairs) in zip(self._pyramids, self._pairs, strict=True):
+        variance, total = np.zeros(1), len(self)
+        for sums, (_, pairs) in zip(products, self._pairs, strict=True):
             if (is_narrow := pairs[1:] <= _WIDEST * total**2).any():
-                sums = near_products(pyramid, products)
                 noise = _NOISE * np.sqrt(2 * np.maximum(pairs[1:] - pairs[0], 0) / (total * self.size))
                 excess = (sums[:, 1:] - sums[:, :1] * (1 + noise))[:, is_narrow].max(axis=1)
                 variance = np.maximum(variance, sums[:, 0] + _SHORTFALL * excess)
@@ -232,19 +245,25 @@ def excess_variance(ours: Floats, theirs: Floats, roots: Floats, weights: Floats
     with np.errstate(all="ignore"):
         pairs = np.diff(roots) ** 2 / np.diff(weights)
         terms = np.where(np.diff(roots) > 0.5, np.diff(ours) * np.diff(theirs) / pairs, 0)
-        return _COARSENESS * np.nan_to_num(terms.sum(axis=-1) * weights[..., 0] / (ours[:, 0] * theirs[:, 0])).clip(0)
+        return _COARSENESS * np.nan_to_num(terms.sum(axis=-1) * weights[..., 0] / (ours[..., 0] * theirs[..., 0])).clip(
+            0
+        )
 
 
-def incidence(objects: Indices, groups: Indices, size: int) -> sparse.csr_array:
+def incidence(objects: Indices, groups: Indices, size: int) -> scipy.sparse.csr_array:
     """Return the matrix that gives each object the mean of its groups' values."""
     kept = (objects >= 0) & (groups >= 0)
     objects, groups = objects[kept], groups[kept]
     shape = size, int(groups.max(initial=0)) + 1
-    return sparse.csr_array((1 / np.bincount(objects)[objects], (objects, groups)), shape=shape)
+    return scipy.sparse.csr_array((1 / np.bincount(objects)[objects], (objects, groups)), shape=shape)
 
 
 def _dots(one: Floats, other: Floats) -> Floats:
     return np.einsum("ij,ij->i", one, other)
+
+
+def _slopes(y: Floats, u: Floats) -> Floats:
+    return _dots(y, u) / np.maximum(_dots(u, u), 1e-300)
 
 
 def _basis(design: Floats) -> Floats:

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from spada.arrays import Codes, Floats, Indices, distinct_pairs
 from spada.runtime.kernels import kernel
 
-LANES = 32  # Fields are summed this many at a time, which the compiler turns into vector instructions.
+LANES = 8  # Fields are summed this many at a time, which the compiler turns into vector instructions.
 _MOST_PAIRS_EACH = 10
 _FINEST = 19  # A cell's three coordinates must fit in 63 bits.
 

@@ -9,17 +9,15 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import log_ndtr
+import scipy
 
 from spada.arrays import Codes, Floats, Indices, Mask
 from spada.findings.conditions import Conditions, Step
 from spada.findings.hypotheses import Hypothesis, Population
 from spada.findings.sample import Sample
-from spada.findings.score_test import Groups, Scope, Scores, incidence
+from spada.findings.score_test import SCALES, Groups, Scope, Scores, incidence
 from spada.findings.variables import Variable
 from spada.runtime.threads import Threads
-
-SCALES = ("regional", "local")
 
 _VALUES_AT_ONCE = 2_000_000
 _MOST_PAIRS_EACH = 50
@@ -145,9 +143,20 @@ class Tester:
         ]
         return counted + [groups for step in hypothesis.steps if (groups := self._linked(population, step))]
 
-    def scores(
-        self, hypotheses: Sequence[Hypothesis], scales: Sequence[str] = SCALES, *, of_slope: bool = False
-    ) -> list[tuple[Floats, float]]:
+    def shared_by(self, hypothesis: Hypothesis) -> list[str]:
+        """Name the groups that matter most: the largest in which a side is constant, and those of linked objects."""
+        population, counted = hypothesis.population, self.groups(hypothesis)
+        sides = hypothesis.outcome, *hypothesis.exposures
+        shared = [
+            groups
+            for n in range(len(self.sample(population).groupings))
+            if (groups := self._grouped(population, n)) in counted
+            and any(self.is_constant(population, n, side) for side in sides)
+        ]
+        linked = [each for step in hypothesis.steps if (each := self._linked(population, step))]
+        return [groups.name for groups in sorted(shared, key=lambda each: each.incidence.shape[1])[:1] + linked]
+
+    def scores(self, hypotheses: Sequence[Hypothesis], scales: Sequence[str] = SCALES) -> list[tuple[Floats, float]]:
         """Return the Scores of each hypothesis, as an array by field, exposure and scale, and its number of objects.
 
         Hypotheses with the same objects and controls share most of the work.
@@ -157,7 +166,9 @@ class Tester:
             controls = tuple(variable for variable, _ in each.controls)
             key = self._key(each.population, [each.outcome, each.within, *each.exposures, *controls])
             batches[each.population, key].setdefault(controls, []).append(n)
-        found = [(np.full((len(Scores._fields), len(each.exposures), len(scales)), np.nan), 0.0) for each in hypotheses]
+        found: list[tuple[Floats, float]] = [
+            (np.full((len(Scores._fields), len(each.exposures), len(scales)), np.nan), 0.0) for each in hypotheses
+        ]
 
         def test(scope: Scope, controls: tuple[Variable, ...], numbers: list[int]) -> None:
             pairs = [(n, exposure) for n in numbers for exposure in hypotheses[n].exposures]
@@ -165,7 +176,7 @@ class Tester:
             every = dict.fromkeys(groups for each in own.values() for groups in each)
             counted = [(groups, np.array([groups in own[n] for n, _ in pairs])) for groups in every]
             outcomes, exposures = [hypotheses[n].outcome for n, _ in pairs], [exposure for _, exposure in pairs]
-            scores = scope.test(outcomes, exposures, controls, counted, scales=scales, of_slope=of_slope)
+            scores = scope.test(outcomes, exposures, controls, counted, scales=scales)
             ends = np.cumsum([len(hypotheses[n].exposures) for n in numbers])
             for n, part in zip(numbers, np.split(np.stack(scores, axis=2), ends[:-1], axis=1), strict=True):
                 found[n] = part, scope.size
@@ -186,12 +197,33 @@ class Tester:
         for each, (scores, size) in zip(new, self.scores(new), strict=True):
             scales = 2 if self.sample(each.population).neighbours is not None else 1
             self._looks[each] = _Looks(scores[0, :, :scales], scores[1, :, :scales], None, size)
-        # The filter of the local scale is itself a control for the neighbours' outcome, and does not mix with one.
-        doubted = [each for each in new if each.rivals and (np.abs(self._looks[each].z) > _NOMINAL_Z).any()]
-        again = [each._replace(controls=(*each.controls, *((v, "") for v in each.rivals))) for each in doubted]
-        for each, (scores, _) in zip(doubted, self.scores(again, ["regional"]), strict=True):
-            self._looks[each] = self._looks[each]._replace(rival_z=np.nan_to_num(scores[0, :, 0]))
+        self._test_again([each for each in new if each.rivals and (np.abs(self._looks[each].z) > _NOMINAL_Z).any()])
         return [_directed(self._looks[each], direction) for each, direction in claims]
+
+    def _test_again(self, spillovers: list[Hypothesis]) -> None:
+        """Test the two other explanations of a link with the neighbours' values.
+
+        They may stand in for the neighbours' outcome, so that is held equal. Or they may only correct the object's
+        own value for a noise that neighbours share. They then pull against it, and show no such link without it.
+        """
+
+        def z_of(hypotheses: list[Hypothesis]) -> list[Floats]:
+            # The local scale is itself a control for the neighbours' outcome, and does not mix with one.
+            return [np.nan_to_num(scores[0, :, 0]) for scores, _ in self.scores(hypotheses, SCALES[:1])]
+
+        rivalled = [each._replace(controls=(*each.controls, *((v, "") for v in each.rivals))) for each in spillovers]
+        found = dict(zip(spillovers, z_of(rivalled), strict=True))
+        own = {each: each._replace(exposures=(each.own,), controls=()) for each in spillovers if each.own}
+        opposed = [
+            each
+            for each, z in zip(own, z_of(list(own.values())), strict=True)
+            if z[0] * np.sign(found[each][0]) < -_NOMINAL_Z
+        ]
+        plain = [each._replace(controls=tuple(c for c in each.controls if c[0] is not each.own)) for each in opposed]
+        for each, z in zip(opposed, z_of(plain), strict=True):
+            found[each] = np.sign(found[each]) * np.minimum(np.abs(found[each]), np.sign(found[each]) * z).clip(0)
+        for each, z in found.items():
+            self._looks[each] = self._looks[each]._replace(rival_z=z)
 
 
 def _directed(looks: _Looks, direction: int) -> Evidence:
@@ -207,4 +239,4 @@ def _directed(looks: _Looks, direction: int) -> Evidence:
 
 def log_p_of(z: float, looks: int) -> float:
     """Return the log of the two-sided p-value of the best of some looks. Strong links' are too small for a float."""
-    return min(float(log_ndtr(-z) + np.log(2 * looks)), 0.0)
+    return min(float(scipy.special.log_ndtr(-z) + np.log(2 * looks)), 0.0)

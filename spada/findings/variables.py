@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri
+import scipy
 
 from spada.arrays import Floats, Indices
 
@@ -38,7 +38,7 @@ def normal_scores(values: Floats) -> Floats:
     [0.0, 0.84, 0.0, -0.84]
     """
     _, which, sizes = np.unique(values, return_inverse=True, return_counts=True)
-    return ndtri((sizes.cumsum() - (sizes - 1) / 2) / (len(values) + 1))[which]
+    return scipy.special.ndtri((sizes.cumsum() - (sizes - 1) / 2) / (len(values) + 1))[which]
 
 
 def columns(kind: str, values: Floats, *, is_control: bool) -> Floats:

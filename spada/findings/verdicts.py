@@ -14,7 +14,7 @@ from spada.arrays import Floats, Indices, Mask
 from spada.findings.construction import CAUSES
 from spada.findings.effects import Effect
 from spada.findings.kinds import Kind
-from spada.findings.testing import SCALES
+from spada.findings.score_test import SCALES
 from spada.patterns.language import Language
 from spada.patterns.rows import distinct_rows
 from spada.rules.sets import Cells
@@ -38,6 +38,7 @@ class Reason(IntEnum):
     RIVALLED = 13
     UNSUPPORTED = 14
     SAME_LINK = 15
+    CONFOUNDED = 16
 
 
 HEADINGS = {
@@ -46,7 +47,7 @@ HEADINGS = {
     Reason.CONSTRUCTION: "true by construction",
     Reason.COMMON: "prevalence",
     Reason.AUTOCORRELATION: "autocorrelation",
-    **dict.fromkeys([Reason.NO_TABLE, Reason.MIDDLE, Reason.NO_CONTRAST], "untestable"),
+    **dict.fromkeys([Reason.NO_TABLE, Reason.MIDDLE, Reason.CONFOUNDED, Reason.NO_CONTRAST], "untestable"),
     **dict.fromkeys([Reason.NOT_SIGNIFICANT, Reason.RIVALLED, Reason.UNSUPPORTED], "not significant"),
     **dict.fromkeys(
         [Reason.DISGUISED, Reason.SEVERAL, Reason.NO_BETTER, Reason.ADDS_LITTLE, Reason.SAME_LINK], "redundant"
@@ -58,8 +59,9 @@ _FIXED_WORDS = {
     Reason.DISGUISED: "it says of neighbours only what a simpler rule says of any object",
     Reason.SEVERAL: "it joins conclusions about different objects, which shorter rules state one by one",
     Reason.MIDDLE: "a middle class also collects the objects whose values vary least, so it is no outcome",
+    Reason.CONFOUNDED: "a middle class may only mark the populous areas, unless the study controls for population",
     Reason.NO_CONTRAST: "no difference is left among objects that are alike in what is held equal",
-    Reason.RIVALLED: "the link fades when the neighbours' outcome is held equal too",
+    Reason.RIVALLED: "the link fades with the neighbours' outcome held equal, or without the object's own value",
 }
 
 
@@ -177,7 +179,8 @@ def _in_words(language: Language, reason: Reason, noun: str, detail: int, other:
         case Reason.SAME_LINK:
             words = f"{named or f'another {noun}'} is the finding for the same link"
         case Reason.UNSUPPORTED:
-            words = f"on its own, {_part_in_words(language, detail)[0]} on a related object shows no confirmed link"
+            part, _ = _part_in_words(language, detail)
+            words = f"on its own, {part} on the nearest related objects shows no confirmed link"
         case Reason.NO_BETTER if named:
             words = f"{named} predicts as much"
         case Reason.NO_BETTER:

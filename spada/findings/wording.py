@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 from statistics import NormalDist
 from typing import Any
 
@@ -27,7 +28,7 @@ def chance(p_value: float) -> str:
     return f"p = {p_value:.{digits}g}" if p_value else "p < 1e-300"
 
 
-def effect(row: dict[str, Any]) -> str:
+def effect(row: Mapping[str, Any]) -> str:
     """Say how much the outcome differs between the objects that match and the others, raw and adjusted."""
     if row.get("effect") is None:
         return ""
@@ -54,16 +55,16 @@ def effect(row: dict[str, Any]) -> str:
     return text
 
 
-def evidence(row: dict[str, Any]) -> str:
+def evidence(row: Mapping[str, Any]) -> str:
     """Say how sure a tested rule is and, if it fell short, by how much."""
     if row.get("p_uncorrected") is None:
         return ""
     alone, scale = row["p_uncorrected"], _SCALES[row["scale"]]
-    text = f"{chance(alone)} on its own, {chance(row['p_value'])} allowing for the search"
+    text = chance(alone) + f" on its own, {chance(row['p_value'])} allowing for the search" * (row["correction"] > 1)
     text += f"; effective sample size {row['effective_n']:,}." if row["effective_n"] is not None else "."
     if row["p_value"] <= 0.05:
         return f"Seen {scale}: {text}"
-    if 0 < alone <= 0.05:
+    if 0 < alone <= 0.05 and row["correction"] > 1:
         needed, found = (NormalDist().inv_cdf(p / 2) ** 2 for p in (0.05 / row["correction"], alone))
         text += f" Confirming it would take about {max(needed / found, 1.1):.2g} times the evidence."
     return f"Tested {scale}: {text}"

@@ -149,7 +149,9 @@ def _negatives(contents: Contents, width: int) -> Iterator[str]:
         return
     if "shown_negatives" in record:
         shown = record["shown_negatives"]
-        yield f"Of {counted(total, 'negative association')}, {record['negative_findings']:,} confirmed{':' if shown else '.'}"
+        confirmed = counted(record["negative_findings"], "finding")
+        first = f" The first {len(shown)}:" if shown else ""
+        yield f"{counted(total, 'negative association')}, with {confirmed}.{first}"
     else:
         shown = range(min(total, _SHOWN_UNTESTED))
         yield f"Showing {len(shown)} of {counted(total, 'negative association')}, untested for chance."

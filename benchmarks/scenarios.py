@@ -1,0 +1,318 @@
+"""Worlds whose true links are known, built on any base map. Each is mined with default settings unless it says."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import geopandas
+import numpy as np
+import pandas as pd
+import shapely
+from numpy.random import Generator
+
+import spada
+from benchmarks.base_maps import BaseMap, standard
+
+ADJACENT = "relation next_to(zone, zone) = adjacent"
+ROADS = 'layer road from "road" id code\nrelation crosses(zone, road) = intersects'
+
+
+@dataclass(frozen=True)
+class World:
+    """`true` has a pattern for each link that exists, to be sought in "kind: the names that a finding mentions".
+
+    A planted world also has the `outcome`, and the `exposure` and `controls` that a regression would be given.
+    """
+
+    study: str
+    frames: dict[str, pd.DataFrame]
+    true: tuple[str, ...] = ()
+    regression: dict[str, np.ndarray] = field(default_factory=dict)
+
+    def mine(self) -> spada.Result:
+        return spada.mine(self.study, data=self.frames, progress=lambda line: None)
+
+    def false_findings(self, result: spada.Result) -> list[str]:
+        return [each for each in links(result.findings) if not any(re.fullmatch(true, each) for true in self.true)]
+
+    def shows_link(self, result: spada.Result) -> bool:
+        """Say whether the first true link is on the screen."""
+        shown = result.findings[result.findings.id.isin(result.run["shown"])]
+        return any(re.fullmatch(self.true[0], each) for each in links(shown))
+
+
+def links(findings: pd.DataFrame) -> list[str]:
+    sides = findings.filter(["antecedent", "consequent", "description", "partner", "left", "right"]).to_numpy()
+    names = (sorted(set(re.findall(r"(\w+)\(", " ".join(row))) - {"is_a", "next_to", "has_target"}) for row in sides)
+    return [f"{kind}: {' '.join(own)}" for kind, own in zip(findings.kind, names, strict=True)]
+
+
+def _world(base: BaseMap, columns: dict, *lines: str, true: tuple[str, ...] = (), regression=None, **frames) -> World:
+    """Each column of numbers becomes an attribute in terciles, unless one of the `lines` uses it."""
+    used = set(re.findall(r"\w+", " ".join(line for line in lines if "mean(" not in line)))
+    attributes = [
+        f"attribute {name}(zone) = {name}" + (" in 3 quantiles" if np.asarray(values).dtype.kind == "f" else "")
+        for name, values in columns.items()
+        if name not in used
+    ]
+    task = [] if any(line.startswith("mine") for line in lines) else ["mine rules about zone"]
+    study = "\n".join(['layer zone from "zone" id code', *attributes, *lines, *task])
+    return World(study, {"zone": base.layer(**columns), **frames}, true, regression or {})
+
+
+def _yes(is_yes: np.ndarray) -> np.ndarray:
+    return np.where(is_yes, "yes", "no")
+
+
+def _crossed(base: BaseMap, lines: np.ndarray) -> np.ndarray:
+    return np.isin(np.arange(len(base)), base.zones.sindex.query(lines, "intersects")[1]) / 1
+
+
+CLUSTERED = "clustering: .*"
+
+# ---- Worlds with no link but those named
+
+
+def random_lines(base: BaseMap, chance: Generator) -> World:
+    lines = base.lines(chance)
+    roads = base.layer(
+        lines, kind=chance.choice(["main", "lane"], len(lines)), toll=_yes(chance.random(len(lines)) < 0.4)
+    )
+    more = (
+        "hierarchy road: kind",
+        "attribute toll(road) = toll",
+        f"relation near(zone, road) = within {base.spacing:.0f} m",
+    )
+    return _world(
+        base, {"y": base.column(chance)}, ROADS, ADJACENT, *more, "max variables 2", true=(CLUSTERED,), road=roads
+    )
+
+
+def smooth_fields(base: BaseMap, chance: Generator) -> World:
+    columns = {"y": base.column(chance)} | {name: base.some_field(chance) for name in "abc"}
+    return _world(base, columns, ADJACENT, true=(CLUSTERED,))
+
+
+def distances(base: BaseMap, chance: Generator) -> World:
+    columns = {"y": base.column(chance), "a": base.smooth(chance, chance.choice([2, 4, 6]))}
+    lines = ['layer stop from "stop" id code', 'layer port from "port" id code']
+    lines += [f"relation near(zone, stop) = within {2 * base.spacing:.0f} m"]
+    lines += ["attribute to_port(zone) = distance(port, km) in 3 quantiles"]
+    stops, ports = (base.layer(base.points(chance, count)) for count in (len(base) // 60, chance.choice([3, 10, 30])))
+    return _world(base, columns, *lines, stop=stops, port=ports)
+
+
+def _own_value(base: BaseMap, chance: Generator, noise: np.ndarray, spillover: float = 0) -> dict[str, np.ndarray]:
+    x = base.column(chance)
+    return {"x": x, "y": x + spillover * (base.neighbours @ x) + noise}
+
+
+def own_value(base: BaseMap, chance: Generator) -> World:
+    columns = _own_value(base, chance, chance.choice([0.3, 1]) * chance.normal(size=len(base)))
+    return _world(base, columns, ADJACENT, true=("own: x y", "clustering: x"))
+
+
+def own_value_with_means(base: BaseMap, chance: Generator) -> World:
+    columns = _own_value(base, chance, chance.choice([0.3, 1]) * chance.normal(size=len(base)))
+    means = [f"attribute mean_{name}(zone) = mean({name}, adjacent to zone) in 3 quantiles" for name in "xy"]
+    return _world(base, columns, *means, true=("own: x y", "clustering: mean_x x"))
+
+
+def own_value_with_smooth_noise(base: BaseMap, chance: Generator) -> World:
+    noise = base.smooth(chance, chance.choice([1.5, 3])) + chance.choice([0, 0.5]) * chance.normal(size=len(base))
+    return _world(base, _own_value(base, chance, noise), ADJACENT, true=("own: x y", CLUSTERED))
+
+
+def districts(base: BaseMap, chance: Generator) -> World:
+    names = np.array([f"d{n}" for n in range(base.districts.max() + 1)])
+    table = pd.DataFrame({"name": names} | {name: chance.normal(size=len(names)) for name in "abc"})
+    lines = ['join zone with "table" on name = district', ADJACENT]
+    lines += [f"attribute {name}(zone) = {name} in 3 quantiles" for name in "abc"]
+    return _world(base, {"district": names[base.districts]}, *lines, table=table)
+
+
+def districts_with_noise(base: BaseMap, chance: Generator) -> World:
+    shared = {name: chance.normal(size=base.districts.max() + 1)[base.districts] for name in "abc"}
+    columns = {name: own + chance.choice([0.2, 1]) * chance.normal(size=len(base)) for name, own in shared.items()}
+    columns["district"] = np.char.add("d", base.districts.astype(str))
+    return _world(base, columns, "hierarchy zone: district", ADJACENT, true=(CLUSTERED, ".*zone_district.*"))
+
+
+def chains(base: BaseMap, chance: Generator) -> World:
+    """Half of these worlds come with their look-up already joined."""
+    shops = shapely.points(base.centres[chance.integers(len(base), size=2000)] + chance.normal(0, 50, (2000, 2)))
+    names = np.array([f"c{n}" for n in range(20)])
+    chain = chance.choice(names, 2000, p=chance.dirichlet(np.full(20, chance.choice([1, 50]))))
+    table = pd.DataFrame({"chain": names, "a": chance.normal(size=20), "b": chance.normal(size=20)})
+    lines = ['layer shop from "shop" id code', *(f"attribute {n}(shop) = {n} in 3 quantiles" for n in "ab")]
+    frames = {"shop": base.layer(shops, chain=chain), "table": table}
+    if chance.random() < 0.5:
+        frames = {"shop": frames["shop"].merge(table, on="chain")}
+    lines += ['join shop with "table" on chain = chain'] * ("table" in frames)
+    return World("\n".join([*lines, "mine rules about shop"]), frames)
+
+
+def kinds_of_point(base: BaseMap, chance: Generator) -> World:
+    points = base.points(chance, 15 * min(len(base), 1000))
+    frame = base.layer(points, kind=np.char.add("k", chance.integers(100, size=len(points)).astype(str)))
+    lines = 'layer point from "point" id code', "hierarchy point: kind", "relation contains(zone, point) = contains"
+    levels = [f"level {n} support {2.5 * min(1, 1000 / len(base)) ** 2:.2f}% confidence 20%" for n in (1, 2)]
+    return _world(base, {}, *lines, *levels, "max literals 2", point=frame)
+
+
+def _wide(base: BaseMap, chance: Generator) -> dict[str, np.ndarray]:
+    return {"y": base.column(chance)} | {f"a{n}": base.some_field(chance) for n in range(55)}
+
+
+def wide_table(base: BaseMap, chance: Generator) -> World:
+    return _world(base, _wide(base, chance))
+
+
+def rare_outcomes(base: BaseMap, chance: Generator) -> World:
+    fields = {name: base.some_field(chance) for name in "abc"}
+    columns = {name: _yes(own > np.quantile(own, chance.uniform(0.95, 0.98))) for name, own in fields.items()}
+    columns["y"] = base.column(chance)
+    return _world(
+        base, columns, ROADS, ADJACENT, "max variables 2", true=(CLUSTERED,), road=base.layer(base.lines(chance))
+    )
+
+
+def skewed_counts(base: BaseMap, chance: Generator) -> World:
+    counts = {name: chance.poisson(np.exp(chance.uniform(-2, 1) + 1.5 * base.some_field(chance))) / 1 for name in "abc"}
+    return _world(base, counts | {"y": base.column(chance)}, ADJACENT, "max variables 2", true=(CLUSTERED,))
+
+
+def uneven_variance(base: BaseMap, chance: Generator) -> World:
+    """Rates and means that vary most where few people live. Nothing is clustered but the real column."""
+    people = np.maximum(base.population, 5).astype(int)
+    columns = {"people": people, "y": base.column(chance), "c": chance.normal(size=len(base)) / np.sqrt(people)}
+    columns |= {f"{name}_cases": chance.binomial(people, 0.3) for name in "ab"}
+    lines = [f"attribute {name}(zone) = 100 * {name}_cases / people in 3 quantiles" for name in "ab"]
+    return _world(base, columns, *lines, ADJACENT, "max variables 2", true=("clustering: y",))
+
+
+def unclustered(base: BaseMap, chance: Generator) -> World:
+    columns = {f"a{n}": chance.permutation(base.column(chance)) for n in range(3)}
+    return _world(base, columns | {"b": _yes(chance.random(len(base)) < 0.1)}, ADJACENT, "max variables 2")
+
+
+def subgroups(base: BaseMap, chance: Generator) -> World:
+    columns = {"y": base.column(chance), "people": base.population} | {name: base.some_field(chance) for name in "abc"}
+    lines = "mine subgroups about zone", "target y", "end both", "max literals 3", "max variables 2"
+    weight = "weight people" if chance.random() < 0.5 else "# people"
+    return _world(base, columns, ROADS, ADJACENT, *lines, weight, road=base.layer(base.lines(chance)))
+
+
+def streets_of(base: BaseMap, chance: Generator, data: Path | None) -> geopandas.GeoDataFrame:
+    """Return Helsinki's streets or, with no data, made-up ones. The longer are mostly main roads."""
+    if data is None:
+        starts = shapely.get_coordinates(base.points(chance, 1500))
+        ends = starts + chance.normal(size=starts.shape) * chance.lognormal(4.5, 0.8, (len(starts), 1))
+        streets = base.layer(shapely.linestrings(np.stack([starts, ends], axis=1)))
+    else:
+        streets = geopandas.read_file(data / "helsinki_osm/helsinki.gpkg", layer="streets").to_crs(3067)
+        streets = streets[streets.geom_type == "LineString"][["geometry"]]
+    size = standard(np.log(streets.length.to_numpy())) + chance.choice([0.1, 0.7]) * chance.normal(size=len(streets))
+    return streets.assign(code=np.arange(len(streets)), kind=np.where(size > 0.7, "main", "minor"))
+
+
+def points_on_streets(streets: geopandas.GeoDataFrame, chance: Generator, main: float = 1) -> World:
+    """Each point names its street. A metre of main road has `main` times the points of any other."""
+    weights = streets.length.to_numpy() * np.where(streets.kind == "main", main, 1)
+    own = chance.choice(len(streets), len(streets), p=weights / weights.sum())
+    places = shapely.line_interpolate_point(
+        streets.geometry.values[own], chance.uniform(0.1, 0.9, len(own)), normalized=True
+    )
+    points = geopandas.GeoDataFrame({"code": np.arange(len(own)), "street": own}, geometry=places, crs=streets.crs)
+    lines = ['layer street from "street" id code', 'layer point from "point" id code', "hierarchy street: kind"]
+    lines += ['relation lies_on(point, street) = pairs in "pairs" from code to street']
+    levels = "".join(f"\nlevel {n} support 2% confidence 10%" for n in (1, 2))
+    lines += ["mine rules about street" if main > 1 or chance.random() < 0.5 else f"mine rules about point{levels}"]
+    frames = {"street": streets, "point": points, "pairs": pd.DataFrame(points[["code", "street"]])}
+    return World("\n".join(lines), frames, ("spatial: lies_on street_kind",) * (main > 1))
+
+
+NULL: dict[str, Callable[[BaseMap, Generator], World]] = {
+    "a real column, and random lines with a class and a toll": random_lines,
+    "a real column, and unrelated fields": smooth_fields,
+    "a real column and a smooth one, and distances to random points": distances,
+    "y = own x + noise, with adjacency": own_value,
+    "y = own x + noise, with the neighbours' means": own_value_with_means,
+    "y = own x + smooth noise": own_value_with_smooth_noise,
+    "unrelated values for each district, from a look-up": districts,
+    "unrelated values for each district, plus noise": districts_with_noise,
+    "2,000 shops with unrelated values for each of 20 chains": chains,
+    "uniform points of 100 kinds (low thresholds)": kinds_of_point,
+    "56 unrelated attributes": wide_table,
+    "rare outcomes, of 2% to 5%": rare_outcomes,
+    "skewed counts": skewed_counts,
+    "variance that depends on population": uneven_variance,
+    "shuffled columns, which do not cluster": unclustered,
+    "subgroups of a real column, half of them weighted": subgroups,
+}
+
+# ---- Worlds with a planted link
+
+
+def _beside_others(base: BaseMap, chance: Generator, outcome: np.ndarray | None) -> dict[str, np.ndarray]:
+    """Return an outcome, which is by default a real column, and three other real columns to compete with it."""
+    first, *others = standard(base.columns.to_numpy(float)).T[chance.permutation(base.columns.shape[1])[:4]]
+    return {"y": first if outcome is None else outcome} | dict(zip("abc", others, strict=False))
+
+
+def _size(base: BaseMap) -> np.ndarray:
+    return np.log(base.zones.area.to_numpy())[:, None][:, : int(np.ptp(base.zones.area) > 1)]
+
+
+def road_effect(base: BaseMap, chance: Generator, effect: float, smoothness: float = 0) -> World:
+    lines = base.lines(chance)
+    columns = _beside_others(base, chance, base.smooth(chance, smoothness) if smoothness else None)
+    columns["y"] = columns["y"] + effect * (crossed := _crossed(base, lines))
+    regression = {"outcome": columns["y"], "exposure": crossed, "controls": _size(base)}
+    return _world(
+        base, columns, ROADS, ADJACENT, true=("spatial: crosses y",), regression=regression, road=base.layer(lines)
+    )
+
+
+def fading_effect(base: BaseMap, chance: Generator, effect: float) -> World:
+    stops, columns = base.points(chance, len(base) // 50), _beside_others(base, chance, None)
+    metres = base.zones.distance(shapely.multipoints(stops)).to_numpy()
+    columns["y"] = columns["y"] + effect * np.exp(-metres / (1.5 * base.spacing))
+    lines = 'layer stop from "stop" id code', f"relation near(zone, stop) = within {base.spacing:.0f} m", ADJACENT
+    regression = {"outcome": columns["y"], "exposure": (metres <= base.spacing) / 1, "controls": _size(base)}
+    return _world(base, columns, *lines, true=("spatial: near y",), regression=regression, stop=base.layer(stops))
+
+
+def spillover(base: BaseMap, chance: Generator, effect: float, *, by_mean: bool = False) -> World:
+    columns = _own_value(base, chance, chance.normal(size=len(base)), effect)
+    line = "attribute mean_x(zone) = mean(x, adjacent to zone) in 3 quantiles" if by_mean else ADJACENT
+    regression = {
+        "outcome": columns["y"],
+        "exposure": base.neighbours @ columns["x"],
+        "controls": columns["x"][:, None],
+    }
+    return _world(base, columns, line, true=(f"spillover: {'mean_' * by_mean}x y",), regression=regression)
+
+
+def direct_link(base: BaseMap, chance: Generator, smoothness: float) -> World:
+    columns = {name: base.smooth(chance, smoothness) for name in "xyab"}
+    columns["y"] = 0.5 * columns["x"] + np.sqrt(0.75) * columns["y"]
+    regression = {"outcome": columns["y"], "exposure": columns["x"], "controls": np.zeros((len(base), 0))}
+    return _world(base, columns, ADJACENT, true=("own: x y",), regression=regression)
+
+
+def link_in_wide_table(base: BaseMap, chance: Generator) -> World:
+    columns = _wide(base, chance)
+    columns["x"] = columns["y"] + chance.normal(size=len(base))
+    regression = {"outcome": columns["y"], "exposure": columns["x"], "controls": np.zeros((len(base), 0))}
+    return _world(base, columns, true=("own: x y",), regression=regression)
+
+
+def rare_outcome(base: BaseMap, chance: Generator) -> World:
+    lines = base.lines(chance)
+    crossed = _crossed(base, lines)
+    is_yes = chance.random(len(base)) < 0.19 + 0.16 * crossed
+    columns = _beside_others(base, chance, _yes(is_yes))
+    regression = {"outcome": is_yes / 1, "exposure": crossed, "controls": _size(base)}
+    return _world(base, columns, ROADS, true=("spatial: crosses y",), regression=regression, road=base.layer(lines))
