@@ -34,6 +34,8 @@ PLANTED: dict[str, tuple[str, Callable[..., scenarios.World]]] = {
     "the same, at smoothness 6": ("counties", partial(scenarios.road_effect, effect=0.3, smoothness=6)),
     "two fields of smoothness 4, correlated by 0.5": ("grid", partial(scenarios.direct_link, smoothness=4)),
     "the same, of smoothness 6": ("grid", partial(scenarios.direct_link, smoothness=6)),
+    "the same, correlated by 0.75": ("grid", partial(scenarios.direct_link, smoothness=6, correlation=0.75)),
+    "the same, unrelated (so any is false)": ("grid", partial(scenarios.direct_link, smoothness=6, correlation=0)),
     "35% where a line crosses, against 19%": ("counties", scenarios.rare_outcome),
     "one strong link among 57 attributes": ("trafford", scenarios.link_in_wide_table),
 }

@@ -37,8 +37,9 @@ class World:
         return [each for each in links(result.findings) if not any(re.fullmatch(true, each) for true in self.true)]
 
     def shows_link(self, result: spada.Result) -> bool:
-        """Say whether the first true link is on the screen."""
+        """Say whether the first true link is on the screen. A spillover must have y as its outcome."""
         shown = result.findings[result.findings.id.isin(result.run["shown"])]
+        shown = shown[(shown.kind != "spillover") | (shown.outcome == "y")]
         return any(re.fullmatch(self.true[0], each) for each in links(shown))
 
 
@@ -295,9 +296,9 @@ def spillover(base: BaseMap, chance: Generator, effect: float, *, by_mean: bool 
     return _world(base, columns, line, true=(f"spillover: {'mean_' * by_mean}x y",), regression=regression)
 
 
-def direct_link(base: BaseMap, chance: Generator, smoothness: float) -> World:
+def direct_link(base: BaseMap, chance: Generator, smoothness: float, correlation: float = 0.5) -> World:
     columns = {name: base.smooth(chance, smoothness) for name in "xyab"}
-    columns["y"] = 0.5 * columns["x"] + np.sqrt(0.75) * columns["y"]
+    columns["y"] = correlation * columns["x"] + np.sqrt(1 - correlation**2) * columns["y"]
     regression = {"outcome": columns["y"], "exposure": columns["x"], "controls": np.zeros((len(base), 0))}
     return _world(base, columns, ADJACENT, true=("own: x y",), regression=regression)
 

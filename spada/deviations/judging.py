@@ -11,7 +11,7 @@ from spada.arrays import Floats, Indices
 from spada.deviations.discovery import Candidates
 from spada.deviations.model import Subgroups, Target
 from spada.facts.provenance import Provenance
-from spada.findings.choice import most_marginal, near_misses, overlaps, with_places_for_each
+from spada.findings.choice import NEAR_MISSES, most_marginal, near_misses, overlaps, with_places_for_each
 from spada.findings.contribution import Contributions
 from spada.findings.family import Family, pair_layers, pattern_layers
 from spada.findings.judging import Claims, Judge
@@ -25,7 +25,6 @@ from spada.rules.tables import Tables
 from spada.study.task import Task
 
 _ALIKE = 0.6  # With this Jaccard index, one subgroup is a near-copy of another.
-_NEAR_MISSES = 3
 
 
 def judged(
@@ -88,7 +87,7 @@ def _choose(found: Subgroups, verdicts: Verdicts, sets: Sets, most: int) -> Indi
     """Return up to `most` findings that are no near-copies of one another or, with no finding, the nearest misses."""
     if not verdicts.is_finding.any():
         misses = near_misses(verdicts, np.ones(len(found), bool))
-        return _distinct(found, misses, 1 / np.arange(1, len(misses) + 1), sets, min(most, _NEAR_MISSES))
+        return _distinct(found, misses, 1 / np.arange(1, len(misses) + 1), sets, min(most, NEAR_MISSES))
     kinds = [np.flatnonzero(verdicts.is_finding & (verdicts.kind == kind)) for kind in Kind]
     return with_places_for_each([_distinct(found, own, np.abs(found.quality[own]), sets, most) for own in kinds], most)
 

@@ -56,5 +56,10 @@ class Geography:
 
     def distances(self, type: str, objects: Indices, target: str, targets: Indices) -> Floats:
         """Return the metres from each of some objects to the nearest of some targets."""
-        sheets = self._sheet(type).part(objects), self._sheet(target).part(targets)
+        whole = self._sheet(type), self._sheet(target)
+        # A whole sheet keeps the outlines that it has already worked out.
+        sheets = (
+            each if len(some) == len(each) else each.part(some)
+            for each, some in zip(whole, (objects, targets), strict=True)
+        )
         return least_distances(Pairing(*sheets, tolerance=TOLERANCE, most=_MOST_PAIRS)).round(3)

@@ -15,17 +15,18 @@ from spada.rules.model import Rules
 from spada.runtime.kernels import kernel, popcount
 
 _POOL = 2000
-_NEAR_MISSES = 3
+NEAR_MISSES = 3
+_LONGER = 2  # Of each kind. Most longer findings only join two simple ones.
 
 
 def choose(rules: Rules, verdicts: Verdicts, is_kept: Mask, engine: Engine, most: int) -> Indices:
-    """Return up to `most` distinct findings, by kind and then best first, or else the nearest misses."""
+    """Return up to `most` distinct findings, or else the nearest misses. In each kind, the simple ones lead."""
     if not (findings := verdicts.is_finding & is_kept).any():
         misses = near_misses(verdicts, is_kept)
-        return misses[_distinct(_topics(rules.take(misses)))][: min(most, _NEAR_MISSES)]
+        return misses[_distinct(_topics(rules.take(misses)))][: min(most, NEAR_MISSES)]
 
-    def best_of(kind: Kind) -> Indices:
-        own = np.flatnonzero(findings & (verdicts.kind == kind))
+    def best_of(among: Mask, most: int) -> Indices:
+        own = np.flatnonzero(findings & among)
         own = own[np.argsort(-verdicts.strength[own], kind="stable")]
         # Only the best finding on each set of topics can be chosen, since the others gain nothing after it.
         topics = _topics(rules.take(own))
@@ -42,7 +43,13 @@ def choose(rules: Rules, verdicts: Verdicts, is_kept: Mask, engine: Engine, most
 
         return own[most_marginal(verdicts.strength[own], similarity, most)]
 
-    return with_places_for_each([best_of(kind) for kind in Kind], most)
+    def of_kind(kind: Kind) -> Indices:
+        simple = best_of((verdicts.kind == kind) & verdicts.is_single, most)
+        return np.append(
+            simple, best_of((verdicts.kind == kind) & ~verdicts.is_single, _LONGER if len(simple) else most)
+        )
+
+    return with_places_for_each(list(map(of_kind, Kind)), most)
 
 
 def with_places_for_each(kinds: list[Indices], most: int) -> Indices:

@@ -33,7 +33,7 @@ class Contributions(NamedTuple):
     simpler: Indices
 
     def take(self, which: Indices | Mask) -> Contributions:
-        return self._make(field[which] for field in self)
+        return Contributions(self.table[which], self.is_left[which], *(field[which] for field in self[2:]))
 
 
 # Given the tables, whether the left side is meant, the sides without a part, and the parts' names.

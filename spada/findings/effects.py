@@ -78,7 +78,7 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
         _, _, slope, error, degrees = scores[:, 0, 0 if test.is_clustering else test.evidence.scale]
         # Each pair of neighbours is met from both ends, so it holds half the evidence that it seems to.
         error *= np.sqrt(1 + test.is_clustering)
-        held = [label for _, label in one.controls]
+        held = [label for variable, label in one.controls if scope and scope.varies(variable)]
         held += ["position"] * bool(tester.sample(one.population).pyramids and not test.is_clustering)
         held += [f"groups by {name}" for name in tester.shared_by(one)]
         figures = [

@@ -10,7 +10,7 @@ import numpy as np
 
 from spada.arrays import Floats, Mask
 from spada.facts.covariates import Control, Origin
-from spada.findings.conditions import Condition, Conditions, Signal, Step
+from spada.findings.conditions import Condition, Conditions, Path, Signal, Step
 from spada.findings.variables import Variable
 from spada.patterns.rows import Rows
 from spada.patterns.vocabulary import REFERENCE
@@ -124,7 +124,7 @@ class Hypotheses:
         )
         for path in sorted(ours | theirs) if is_positive else ():
             if path[-1].concept in {each[-1].concept for each in ours} & {each[-1].concept for each in theirs}:
-                held.append((conditions.count(path), "number of neighbours"))
+                held.append(self._degree(population.type, path))
         own = frozenset(int(self._vocabulary.attribute[each.test]) for each in both if not each.path)
         held += self._declared(population.type, own)
         measure = outcome.signal.forms[0]
@@ -167,6 +167,11 @@ class Hypotheses:
             return conditions.control(operands[0])
         return conditions.signal(condition._replace(path=())).forms[0] if self._is_of_kin(condition) else None
 
+    def _degree(self, type: int, path: Path) -> Held:
+        end = self._vocabulary.type[path[-1].concept]
+        related = f"{self._vocabulary.types[end].name} count"
+        return self.conditions.count(path), "number of neighbours" if end == type else related
+
     def _is_of_a_kind(self, condition: Condition) -> bool:
         return self._vocabulary.parent[condition.test] >= 0 and not self.conditions.is_of_values(condition)
 
@@ -192,7 +197,7 @@ class Hypotheses:
                 held.append((mean, mean.name if start else f"own {variable.name}"))
 
         if conditions.is_of_values(condition):
-            held.append((conditions.count(path), "number of neighbours"))
+            held.append(self._degree(type, path))
             hold(conditions.signal(Condition(types[-1], (), test)).forms[0], nearer[:-1])
             if conditions.is_middle(test):
                 hold(conditions.number(int(self._vocabulary.attribute[test])), nearer[:-1])

@@ -266,7 +266,16 @@ class Judge:
         variable, *cells = (np.append(values, 0)[table] for values in (self.tables.variable, *self.cells))
         strength = np.nan_to_num(-of_claims(self._weakest.round(6)), nan=-np.inf)
         return Verdicts(
-            columns, evidence, kind, variable, Cells(*cells), self.reason, self.detail, self.other, strength
+            columns,
+            evidence,
+            kind,
+            np.append(self.links.is_single, False)[table],
+            variable,
+            Cells(*cells),
+            self.reason,
+            self.detail,
+            self.other,
+            strength,
         )
 
     def with_effects(self, verdicts: Verdicts, claims: Indices) -> Verdicts:

@@ -43,20 +43,20 @@ class Forms:
         is_kin = says & (owners > 0) & (vocabulary.type[tests] == vocabulary.type[tests[:, :1]])
         is_measured = np.isin(origins, ("map", "distance", "size"))[tests]
         self.edges: Indices = np.array([len(skeleton.edges) for skeleton in skeletons])[rows[:, 0]]
-        self.has_own = (says & (owners == 0)).any(axis=1)
-        self.of_neighbours = (is_kin & ~is_measured | (origins == "neighbours")[tests]).any(axis=1)
-        self.is_measured = is_measured.any(axis=1)
+        self.has_own = _any(says & (owners == 0))
+        self.of_neighbours = _any(is_kin & ~is_measured | (origins == "neighbours")[tests])
+        self.is_measured = _any(is_measured)
         self.of_map: Mask = self.is_measured | (self.edges > 0)
-        self.has_middle = is_middle[tests].any(axis=1)
-        self.is_confounded = is_confounded[tests].any(axis=1)
-        self.has_own_middle = (is_middle[tests] & (owners == 0)).any(axis=1)
+        self.has_middle = _any(is_middle[tests])
+        self.is_confounded = _any(is_confounded[tests])
+        self.has_own_middle = _any(is_middle[tests] & (owners == 0))
         is_alike = np.array([len(set(skeleton.types)) == 1 for skeleton in skeletons])[rows[:, 0]]
         self.only_links: Mask = is_alike & (self.edges > 0) & ~(says & (owners > 0)).any(axis=1)
 
         # One condition: a chain of relations, with at most one test, at its end.
         is_chain = np.array([all(e[:2] == (n + 1, n) for n, e in enumerate(s.edges)) for s in skeletons])[rows[:, 0]]
         at_end = says & (owners == self.edges[:, None])
-        self.asks_value = (at_end & ((vocabulary.attribute >= 0)[tests] | is_kin)).any(axis=1)
+        self.asks_value = _any(at_end & ((vocabulary.attribute >= 0)[tests] | is_kin))
         self.is_single: Mask = is_chain & (says.sum(axis=1) == at_end.sum(axis=1)) & (says.sum(axis=1) <= 1)
         self.is_single &= (self.edges <= 1) | self.asks_value
 
@@ -64,6 +64,10 @@ class Forms:
         return np.where(self.of_neighbours, Kind.SPILLOVER, np.where(self.of_map, Kind.SPATIAL, Kind.OWN)).astype(
             np.uint8
         )
+
+
+def _any(marks: Mask) -> Mask:
+    return np.count_nonzero(marks, axis=1) > 0
 
 
 def subjects(conditions: Conditions) -> Indices:

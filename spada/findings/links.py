@@ -16,7 +16,7 @@ from spada.findings.clustering import Clustering
 from spada.findings.conditions import Condition, Conditions, Step
 from spada.findings.effects import Effect, Tested
 from spada.findings.hypotheses import Hypotheses, Hypothesis, Population, Side
-from spada.findings.kinds import Forms, Kind, shared_subject, subjects
+from spada.findings.kinds import Forms, Kind, shared_subject
 from spada.findings.testing import Evidence, Tester
 from spada.patterns.rows import distinct_rows
 from spada.rules.sets import Sets
@@ -60,7 +60,8 @@ class Links:
         self._conditions, self._hypotheses = setting.conditions, setting.hypotheses
         self._forms = left, right = Forms(self._conditions, tables.lefts), Forms(self._conditions, tables.rights)
         self._sides: tuple[dict[int, Side], dict[int, Side]] = {}, {}
-        self._subjects, ours, theirs = subjects(self._conditions), tables.left, tables.right
+        self._claims: dict[tuple[Population, Side, Side, int], tuple[Hypothesis, int]] = {}
+        ours, theirs = tables.left, tables.right
         self.subject = shared_subject(self._conditions, tables)
         self.is_single: Mask = left.is_single[ours] & right.is_single[theirs]
         self.is_simple: Mask = self.is_single & (left.edges[ours] <= 1) & (right.edges[theirs] <= 1)
@@ -96,9 +97,11 @@ class Links:
 
     def hypothesis(self, population: Population, left: Side, right: Side, sign: int) -> tuple[Hypothesis, int]:
         """Return what a claim needs tested, and the direction in which its variables must be linked."""
-        roles = (left, right) if self.is_forward(left, right) else (right, left)
-        direction = sign * left.signal.sign * right.signal.sign
-        return self._hypotheses.link(population, *roles, is_positive=sign > 0), direction
+        if (key := (population, left, right, sign)) not in self._claims:
+            roles = (left, right) if self.is_forward(left, right) else (right, left)
+            direction = sign * left.signal.sign * right.signal.sign
+            self._claims[key] = self._hypotheses.link(population, *roles, is_positive=sign > 0), direction
+        return self._claims[key]
 
     def evidence(self, chosen: Indices) -> tuple[list[Evidence], Indices]:
         """Return the evidence for each distinct claim among some tables, and which of those each table makes."""
@@ -178,8 +181,14 @@ class Links:
             any(not c.path and self._conditions.origin(c.test).kind == "hierarchy" for c in side.conditions)
             for side in (left, right)
         )
-        if ours != theirs and not any(self._conditions.is_of_values(c) for c in left.conditions + right.conditions):
+        if (
+            ours != theirs
+            and left.is_single == right.is_single
+            and not any(self._conditions.is_of_values(c) for c in left.conditions + right.conditions)
+        ):
             return ours
+        if left.is_single != right.is_single:
+            return right.is_single
         return self._hypotheses.rank(left)[:2] >= self._hypotheses.rank(right)[:2]
 
     def effects(self, chosen: Indices) -> list[Effect]:

@@ -26,6 +26,7 @@ _COARSENESS = 1.2
 _WIDEST = 1 / 10  # Products are added up over neighbourhoods that hold at most this share of the objects.
 _NOISE = 2.0  # Standard errors by which such a sum must exceed that of independent products.
 _SHORTFALL = 1.5  # The sums stop short of the full range, and few neighbourhoods inform them.
+_LEAST_DISTRICT = 3  # Objects, on average.
 _CACHE_BYTES = 300_000_000
 
 
@@ -60,6 +61,11 @@ class Groups:
 
     def __init__(self, name: str, incidence: scipy.sparse.csr_array, sample: Sample) -> None:
         self.name, self.incidence, self._sample = name, incidence, sample
+
+    @cached_property
+    def has_borders(self) -> bool:
+        """Whether the groups are districts, of whose shared values the local scale keeps only the steps at borders."""
+        return self.incidence.nnz >= _LEAST_DISTRICT * np.count_nonzero(self.incidence.sum(axis=0)) and self.is_compact
 
     @cached_property
     def is_compact(self) -> bool:
@@ -119,6 +125,9 @@ class Scope:
 
     def _design(self, controls: Sequence[Variable]) -> Floats:
         return np.concatenate([self._constant, *(self._columns(control, True) for control in controls)], axis=1)
+
+    def varies(self, control: Variable) -> bool:
+        return bool(self._columns(control, True).size)
 
     def values(self, variable: Variable) -> Floats:
         """Return a variable as the tests see it."""
@@ -208,7 +217,7 @@ class Scope:
         for own, pairs in zip(sums, self._pairs, strict=True):
             near = np.fmax(near, excess_variance(own[:2], own[1], *pairs))
         for each, counts in groups:
-            if counts.any() and (kernel := self._kernel(each, rho)).norm > 0:
+            if counts.any() and (kernel := self._kernel(each, rho * each.has_borders)).norm > 0:
                 shared = np.array([kernel.share_of(v[counts]) for v in both]).clip(0)
                 total = near if each.is_compact else scattered
                 total[:, counts] = np.fmax(total[:, counts], len(self) * shared * shared[1] / kernel.norm)

@@ -232,7 +232,8 @@ def _directed(looks: _Looks, direction: int) -> Evidence:
         return Evidence(np.nan)
     form, scale = np.unravel_index(np.nanargmax(z), z.shape)
     first = log_p_of(z[form, scale], z.size)
-    second = -np.inf if looks.rival_z is None else log_p_of(direction * looks.rival_z[form], 1)
+    # The first test has settled the direction, so the second needs only one tail.
+    second = -np.inf if looks.rival_z is None else float(scipy.special.log_ndtr(-direction * looks.rival_z[form]))
     inflation = np.nan_to_num(looks.size / looks.effective_n[form, 0], nan=1.0)
     return Evidence(max(first, second), looks.effective_n[form, scale], int(scale), int(form), first, inflation)
 

@@ -71,6 +71,7 @@ class Verdicts:
 
     They come from `cells`, the table over the antecedent's `variable`. `evidence` has `p_uncorrected`,
     `correction`, `effective_n` and `scale`, which are NaN for a rule that was ruled out before its test.
+    A rule `is_single` if each of its sides is one condition.
     `detail` depends on the reason: a line of the study, a number in CAUSES, a test, or the name of a part. `other`
     is the rule that the reason names, or -1. `strength` is minus the log of the corrected p-value of a rule's
     weakest test. `doubts` and `effects` are added last, for the findings and the rules shown.
@@ -79,6 +80,7 @@ class Verdicts:
     measures: dict[str, Floats]
     evidence: dict[str, Floats]
     kind: NDArray[np.uint8]
+    is_single: Mask
     variable: Indices
     cells: Cells
     reason: NDArray[np.uint8]
@@ -93,7 +95,9 @@ class Verdicts:
         floats, empty, codes = np.zeros(0), np.zeros(0, np.int64), np.zeros(0, np.uint8)
         measures = dict.fromkeys((*MEASURES, "p_value"), floats)
         evidence = dict.fromkeys(("p_uncorrected", "correction", "effective_n", "scale"), floats)
-        return cls(measures, evidence, codes, empty, Cells(empty, empty, empty, empty), codes, empty, empty, floats)
+        return cls(
+            measures, evidence, codes, empty > 0, empty, Cells(empty, empty, empty, empty), codes, empty, empty, floats
+        )
 
     @property
     def is_finding(self) -> Mask:
@@ -106,6 +110,7 @@ class Verdicts:
             measures={name: values[kept] for name, values in self.measures.items()},
             evidence={name: values[kept] for name, values in self.evidence.items()},
             kind=self.kind[kept],
+            is_single=self.is_single[kept],
             variable=self.variable[kept],
             cells=self.cells.take(kept),
             reason=self.reason[kept],
