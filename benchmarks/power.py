@@ -25,6 +25,7 @@ PLANTED: dict[str, tuple[str, Callable[..., scenarios.World]]] = {
     "the same, by 0.2": ("counties", partial(scenarios.road_effect, effect=0.2)),
     "0.7 times the neighbours' mean, by adjacency": ("counties", partial(scenarios.spillover, effect=0.7)),
     "the same, by a `mean` attribute": ("counties", partial(scenarios.spillover, effect=0.7, by_mean=True)),
+    "the same, with half of the noise smooth": ("counties", partial(scenarios.spillover, effect=0.7, smoothness=3)),
     "0.2 times the neighbours' mean": ("counties", partial(scenarios.spillover, effect=0.2)),
     "0.6 at a point, fading with distance": ("counties", partial(scenarios.fading_effect, effect=0.6)),
     "a line raises a field of smoothness 4 by 0.3": (

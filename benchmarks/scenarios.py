@@ -285,8 +285,11 @@ def fading_effect(base: BaseMap, chance: Generator, effect: float) -> World:
     return _world(base, columns, *lines, true=("spatial: near y",), regression=regression, stop=base.layer(stops))
 
 
-def spillover(base: BaseMap, chance: Generator, effect: float, *, by_mean: bool = False) -> World:
-    columns = _own_value(base, chance, chance.normal(size=len(base)), effect)
+def spillover(
+    base: BaseMap, chance: Generator, effect: float, *, by_mean: bool = False, smoothness: float = 0
+) -> World:
+    noise = standard(base.smooth(chance, smoothness) + chance.normal(size=len(base)))
+    columns = _own_value(base, chance, noise, effect)
     line = "attribute mean_x(zone) = mean(x, adjacent to zone) in 3 quantiles" if by_mean else ADJACENT
     regression = {
         "outcome": columns["y"],

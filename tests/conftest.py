@@ -89,6 +89,14 @@ def sacramento(tmp_path_factory):
     return out
 
 
+@pytest.fixture(scope="session")
+def trafford(tmp_path_factory):
+    """The result folder of the shipped example that has default settings."""
+    out = tmp_path_factory.mktemp("trafford") / "results"
+    spada.mine(ROOT / "examples/trafford/study.spada", out=out, progress=quiet)
+    return out
+
+
 def pairs(facts, name):
     return {
         (facts.types[r.source].objects[a].label, facts.types[r.target].objects[b].label)

@@ -18,7 +18,7 @@ from spada.findings.judging import Claims, Judge
 from spada.findings.kinds import Kind
 from spada.findings.links import Setting
 from spada.findings.variables import normal_scores
-from spada.findings.verdicts import Verdicts
+from spada.findings.verdicts import Reason, Verdicts
 from spada.patterns.rows import Rows, RowTable
 from spada.rules.sets import LEFT, WITHIN, Sets
 from spada.rules.tables import Tables
@@ -44,9 +44,11 @@ def judged(
     def simpler(table: Indices, _: bool, sides: Rows, side: Indices, _names: Indices) -> Indices:
         return firsts[described.find(sides)[side]] if target else np.full(len(table), -1)
 
-    signs = np.where(found.quality < 0, -1, 1)
+    assert task.quest is not None
+    signs = np.where(found.quality < 0, min(task.quest.signs), max(task.quest.signs))
     judge = Judge(setting, Claims(tables, levels, lengths, signs), _family(candidates, task, setting))
     judge.rule_out_by_form(provenance)
+    judge.give(Reason.COMMON, np.flatnonzero(signs * found.quality <= 0))
     plain_z = partial(_plain_z, sets, target) if target else None
     judge.test_all(simpler, signs * found.value if target else None, plain_z)
     kept = np.arange(len(found)) < candidates.top

@@ -130,7 +130,7 @@ class Judge:
         # The parts of a single condition are its steps down a hierarchy.
         general, parts = parts.take(~is_longer), parts.take(is_longer)
         z = signs[is_longer] * (plain_z or self._plain_z)(parts)
-        order = np.lexsort((z, parts.simpler < 0))
+        order = np.lexsort((parts.simpler, z.clip(0), parts.simpler < 0))
         parts, z = parts.take(order), z[order]
         is_no_better = z <= 0
         if confidence is not None:  # With gaps, or over another variable, a table can differ from the plain counts.

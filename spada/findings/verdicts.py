@@ -174,7 +174,9 @@ def _in_words(language: Language, reason: Reason, noun: str, detail: int, other:
             words = list(CAUSES.values())[detail]
         case Reason.COMMON:
             words = (
-                "the consequent is as common elsewhere" if noun == "rule" else "it does not differ in that direction"
+                "the consequent is as common elsewhere"
+                if noun == "rule"
+                else "it does not differ in the direction sought"
             )
         case Reason.AUTOCORRELATION if language.vocabulary.attribute[detail] < 0:
             words = f"{subject_of(language, detail)} is on both sides, and only attributes are tested for clustering"
