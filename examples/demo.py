@@ -1,4 +1,4 @@
-"""Mine the Sacramento example on both engines, and check that they write the same tables."""
+"""Mine the Trafford example on both engines, and check that they write the same tables."""
 
 import filecmp
 import subprocess
@@ -7,7 +7,7 @@ import tempfile
 import time
 from pathlib import Path
 
-STUDY = Path(__file__).parent / "sacramento" / "study.spada"
+STUDY = Path(__file__).parent / "trafford" / "study.spada"
 
 
 def mine(engine: str, out: Path, *, quiet: bool) -> float:
@@ -18,8 +18,8 @@ def mine(engine: str, out: Path, *, quiet: bool) -> float:
 
 
 def main() -> None:
-    results = Path("sacramento-results")
-    print("Mining Sacramento. The first run ever also compiles the kernels.", flush=True)
+    results = Path("trafford-results")
+    print("Mining Trafford. The first run ever also compiles the kernels.", flush=True)
     mine("bitset", results, quiet=False)
     print("\nNow each engine again, timed as a whole process.", flush=True)
     with tempfile.TemporaryDirectory() as scratch:

@@ -1,8 +1,3 @@
-% A tram stop is within a walk of the area.
-on_tram_line(X) :-
-    near(X, Stop),
-    is_a(Stop, tram).
-
 % The areas are neighbours, or have a neighbour in common.
 close_to(X, Y) :-
     adjacent_to(X, Y).
@@ -11,8 +6,10 @@ close_to(X, Y) :-
     adjacent_to(Z, Y),
     Y \= X.
 
-% From the area, one can walk to a tram stop and ride to a town centre that has one too.
+% The area and the town centre are each within a walk of the tram, or each within a walk of the train.
 can_reach(X, Centre) :-
-    on_tram_line(X),
-    served_by(Centre, Stop),
-    is_a(Stop, tram).
+    near(X, Start),
+    member(Mode, [tram, train]),
+    is_a(Start, Mode),
+    served_by(Centre, End),
+    is_a(End, Mode).
