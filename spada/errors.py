@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 import difflib
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import islice
+
+# A terminal obeys the controls, XML forbids most of them and the last three, and the overrides reorder a line.
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff\ufffe\uffff]")
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Fault:
                 lines.append(" " * len(self.place.text[: self.place.column - 1].expandtabs(4)) + "^")
         if self.hint:
             lines.append(self.hint)
-        return "\n".join(lines)
+        return printable("\n".join(lines))
 
 
 class SpadaError(Exception):
@@ -96,6 +100,15 @@ def writing(what: object) -> Iterator[None]:
         raise SpadaError(f"cannot write {what}: {error.strerror or error}") from None
 
 
+def printable(text: str) -> str:
+    r"""Spell out control characters, other than tabs and line feeds.
+
+    >>> print(printable("red\x1b[31m"))
+    red\x1b[31m
+    """
+    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
 def nearest(name: str, known: Iterable[str], plural: str) -> str:
     """Return a hint that names the known name most like `name`, or else lists some.
 
@@ -124,3 +137,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
     ('1 rule', '1,500 rules')
     """
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def roughly(number: float) -> str:
+    """
+    >>> roughly(10_523_871)
+    '11,000,000'
+    """
+    return f"{float(f'{number:.2g}'):,.0f}"

@@ -17,6 +17,7 @@ from spada.patterns.language import Language
 from spada.patterns.rows import Rows
 from spada.patterns.vocabulary import REFERENCE
 from spada.runtime.cluster import Cluster
+from spada.runtime.progress import tracked
 from spada.runtime.threads import Threads
 
 BLOCK_OBJECTS = 16_000  # So many, with their surroundings, stay in a core's cache.
@@ -77,7 +78,7 @@ class BitsetEngine:
             return self._cluster.ask(Block.answer, blocks, query)
         if len(blocks) == 1:
             return iter([blocks[0].answer(query, self._threads)])
-        return self._threads.stream(lambda block: block.answer(query), blocks)
+        return self._threads.stream(lambda block: block.answer(query), tracked(blocks))
 
     def _query(self, rows: Rows, *, wants_covers: bool) -> Query:
         language, skeleton = self._language, int(rows[0, 0])

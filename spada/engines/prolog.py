@@ -10,6 +10,7 @@ from spada.background.prover import Prover
 from spada.patterns.language import Language
 from spada.patterns.notation import Notation
 from spada.patterns.rows import Rows
+from spada.runtime.progress import tracked
 
 _PROOFS_AT_ONCE = 2_000_000
 _GOALS_AT_ONCE = 2000
@@ -39,7 +40,7 @@ class PrologEngine:
         objects = everyone.take(domain)
         step = max(1, min(_GOALS_AT_ONCE, _PROOFS_AT_ONCE // len(everyone)))
         covers = []
-        for start in range(0, len(rows), step):
+        for start in tracked(range(0, len(rows), step)):
             goals = self._notation.goals(rows[start : start + step]).to_pylist()
             tried = np.ones((len(goals), len(domain)), bool)
             for n, parent in enumerate(() if parents is None else parents[start : start + step]):

@@ -58,8 +58,11 @@ class Cache:
     @classmethod
     def usual(cls) -> Cache:
         """Return the user's own cache, or the one that SPADA_CACHE names. "off" names none."""
-        named = os.environ.get("SPADA_CACHE")
-        return cls(None if named == "off" else Path(named or platformdirs.user_cache_dir("spada")))
+        if (named := os.environ.get("SPADA_CACHE")) != "off":
+            with suppress(RuntimeError):  # Under `docker --user`, there may be no home for the cache or its secret.
+                platformdirs.user_state_path("spada")
+                return cls(Path(named or platformdirs.user_cache_dir("spada")))
+        return cls()
 
     def recall(self, key: Callable[[], bytes], compute: Callable[[], NDArray[Any]]) -> NDArray[Any]:
         """Return the array that was kept under the key, or else compute it and keep it."""

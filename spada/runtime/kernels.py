@@ -7,14 +7,37 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 from numba.extending import intrinsic
 
+from spada.runtime.progress import Phase, open_phases
+
 F = TypeVar("F", bound=Callable[..., Any])
+
+_COMPILING = Phase("compiling (first run only)")
+
+
+class _Compilations(event.Listener):  # type: ignore[misc]
+    """numba tells of each function that it compiles, but not of those that it finds on disk."""
+
+    def on_start(self, _: object) -> None:
+        open_phases.append(_COMPILING)
+
+    def on_end(self, _: object) -> None:
+        if _COMPILING in open_phases:
+            open_phases.remove(_COMPILING)
+
+
+event.register("numba:compile", _Compilations())
 
 
 def kernel(function: F) -> F:
     """Compile `function` on first use, keep the machine code on disk, and release the GIL while it runs."""
-    return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    try:
+        return numba.njit(cache=True, nogil=True, error_model="numpy")(function)
+    except RuntimeError:  # Neither the installation nor the user's home can be written.
+        _COMPILING.name = "compiling (set NUMBA_CACHE_DIR to do this only once)"
+        return numba.njit(nogil=True, error_model="numpy")(function)
 
 
 def inlined(function: F) -> F:

@@ -5,8 +5,12 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack
+from contextvars import copy_context
+from typing import Any, TypeVar
+
+from spada.runtime.stopping import checkpoint, stoppable
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -22,8 +26,16 @@ def ahead(futures: Iterable[T], most: int) -> Iterator[T]:
     yield from waiting
 
 
+def _unless_stopped(function: Callable[[T], R], item: T) -> R:
+    checkpoint()
+    return function(item)
+
+
 class Threads:
-    """A pool of `jobs` threads; by default, one for each core that this process may use."""
+    """A pool of `jobs` threads; by default, one for each core that this process may use.
+
+    When its `with` block fails, the tasks under way end at their next checkpoint.
+    """
 
     def __init__(self, jobs: int | None = None) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -31,18 +43,31 @@ class Threads:
         self._pool = ThreadPoolExecutor(self.jobs)
 
     def __enter__(self) -> Threads:
+        self._held = ExitStack()
+        self._held.callback(self._pool.shutdown, cancel_futures=True)
+        self._held.enter_context(stoppable())
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self._pool.shutdown(cancel_futures=True)
+    def __exit__(self, *failure: Any) -> None:
+        self._held.__exit__(*failure)
+
+    def submit(self, function: Callable[[T], R], item: T) -> Future[R]:
+        return self._pool.submit(copy_context().run, _unless_stopped, function, item)
 
     def map(self, function: Callable[[T], R], items: Iterable[T]) -> list[R]:
         items = list(items)
-        return list((self._pool.map if min(self.jobs, len(items)) > 1 else map)(function, items))
+        if min(self.jobs, len(items)) < 2:
+            return [_unless_stopped(function, item) for item in items]
+        futures = [self.submit(function, item) for item in items]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            for future in futures:
+                future.cancel()
 
     def stream(self, function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """Like `map`, but only a few results wait in memory at a time."""
-        futures = (self._pool.submit(function, item) for item in items)
+        futures = (self.submit(function, item) for item in items)
         return (future.result() for future in ahead(futures, self.jobs))
 
     def over(self, size: int, function: Callable[[slice], R], *, grain: int) -> list[R]:
