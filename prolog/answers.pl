@@ -4,10 +4,13 @@
           ]).
 :- set_module(base(system)).
 :- set_prolog_flag(optimise, true).
-:- use_module(library(lists), [append/3, member/2, nth0/3, reverse/2]).
+:- use_module(library(aggregate), [aggregate_all/3]).
+:- use_module(library(lists), [append/3, max_list/2, member/2, nth0/3, reverse/2]).
 :- use_module(library(pairs), [pairs_values/2]).
-:- use_module(dependence, [order_is_free/0]).
+:- use_module(background, [runnable_clause/4]).
+:- use_module(dependence, [is_repeatable/0, order_is_free/0]).
 :- use_module(faults).
+:- use_module(forecast).
 :- use_module(guard).
 :- use_module(source).
 
@@ -60,9 +63,10 @@ object(Object, Type, Index) :-
 
 %!  write_answers(+Kind, +Name, +Type, +Threads, +Files, -Values:list) is semidet.
 %
-%   Files is files(Counts, Answers). For each object in turn, write how
-%   many answers the predicate Name has, and those answers in order. Each
-%   file has a heading, then a number a line. Kind says what an answer is:
+%   Files is files(Counts, Answers, Done). For each object in turn, write how
+%   many answers the predicate Name has, and those answers in order. Each of
+%   those files has a heading, then a number a line. Meanwhile, Done says
+%   about how many objects have been proved. Kind says what an answer is:
 %
 %     - `holds`: 1, for a predicate of one argument.
 %     - relation(Target, Declared, Most): the index of an object of type
@@ -82,8 +86,9 @@ write_answers(Kind, Name, Type, Threads, Files, Values) :-
     ->  true
     ;   Place = nowhere
     ),
+    set_flag(spada_batches, 0),
     working_ahead(Kind, Name, Type, Threads, Queue,
-                  guarded(collect(Kind, Name, Type, Queue, Files, Tally), Outcome)),
+                  guarded(collect(Kind, Name, Type, Queue, Files, Tally), write_done(Files), Outcome)),
     (   Outcome == true
     ->  Tally = tally(Kept, Stray, Values),
         check_strays(Kind, Name/Arity, Type, Kept, Stray, Place)
@@ -91,6 +96,10 @@ write_answers(Kind, Name, Type, Threads, Files, Values) :-
         (   subsumes_term(thrown(bad_answer(_, _, _)), Cause)
         ->  Cause = thrown(bad_answer(Answer, Problem, Hint)),
             answer_fault(error, Answer, Problem, Hint, Place)
+        ;   subsumes_term(thrown(hopeless(_, _)), Cause),
+            Cause = thrown(hopeless(Indicator, Estimate)),
+            number(Estimate)
+        ->  refuse(Kind, Name, Indicator, Estimate)
         ;   ignore(each_object(Type, Index, Object)),
             functor(Goal, Name, Arity),
             arg(1, Goal, Object),
@@ -100,6 +109,23 @@ write_answers(Kind, Name, Type, Threads, Files, Values) :-
         ),
         fail
     ).
+
+write_done(files(_, _, File)) :-
+    get_flag(spada_batches, Batches),
+    get_flag(spada_step, Step),
+    ( integer(Step) -> Done is 250 * Batches + Step mod 250 ; Done = 0 ),
+    catch(setup_call_cleanup(open(File, update, Out), format(Out, "~t~d~12|", [Done]), close(Out)), error(_, _), true).
+
+refuse(relation(_, _, Most), Name, Indicator, Estimate) :-
+    Unit is 10 ^ max(0, floor(log10(Estimate)) - 1),
+    Rough is round(Estimate / Unit) * Unit,
+    defined_at(Indicator, Place),
+    ( Indicator == Name/2 -> Role = "" ; format(string(Role), ", which ~q calls,", [Name/2]) ),
+    fault(Place, "a sample shows that ~q~w has some ~D pairs or more, and the limit is ~D",
+          [Indicator, Role, Rough, Most],
+          "A relation that joins nearly everything tells objects apart poorly. Limit its reach, as in \c
+           within_steps(adjacent_to, 3, X, Y) from library(spada), or make what it leads to an attribute. \c
+           To go on regardless, raise 'max pairs'.").
 
 % Spare threads prove batches from the last one back, and give up at anything that would have to be reported.
 % The guarded thread goes forward, and proves whatever is not ready. So it meets the faults that it would alone.
@@ -129,15 +155,17 @@ prove_ahead(Kind, Name, Type, Queue) :-
                                    Counts))),
     State = state(Kept, none, _),
     assertz(ready(First, Queue, Kept, Counts, Text)),
+    flag(spada_batches, Batches, Batches + 1),
     prove_ahead(Kind, Name, Type, Queue).
 
-collect(Kind, Name, Type, Queue, files(CountFile, AnswerFile), tally(Kept, Stray, Values)) :-
+collect(Kind, Name, Type, Queue, files(CountFile, AnswerFile, _), tally(Kept, Stray, Values)) :-
     trie_new(Codes),
     State = state(0, none, Codes),
+    start_forecast(Kind, Name, Type, Forecast),
     with_column(CountFile, CountOut,
                 with_column(AnswerFile, Out,
                             forall(batch(Type, First, Objects),
-                                   ( write_batch(Kind, Name, First, Objects, Queue, State, Out, Counts),
+                                   ( write_batch(Kind, Name, First, Objects, Queue, State, Forecast, Out, Counts),
                                      write_lines(Counts, CountOut)
                                    )))),
     State = state(Kept, Stray, _),
@@ -150,19 +178,67 @@ with_column(File, Out, Goal) :-
                        ( set_stream(Out, record_position(false)), format(Out, "number~n", []), Goal ),
                        close(Out)).
 
-write_batch(Kind, Name, First, Objects, Queue, State, Out, Counts) :-
+write_batch(Kind, Name, First, Objects, Queue, State, Forecast, Out, Counts) :-
     progress(First),
     (   retract(ready(First, Queue, Kept, Counts, Text)),
         add_kept(Kind, State, Kept)
-    ->  write(Out, Text)
+    ->  write(Out, Text),
+        max_list([0|Counts], Highest),
+        forecast(Forecast, Highest)
     ;   findall(Count,
                 ( nth0(Offset, Objects, Object),
                   Index is First + Offset,
                   progress(Index),
-                  write_object(Kind, Name, Object, State, Out, Count)
+                  write_object(Kind, Name, Object, State, Out, Count),
+                  forecast(Forecast, Count)
                 ),
-                Counts)
+                Counts),
+        flag(spada_batches, Batches, Batches + 1)
     ).
+
+% A sample is taken once, and only if an object has more than its share of the limit. So most runs take none.
+start_forecast(Kind, Name, Type, Forecast) :-
+    (   Kind = relation(Target, _, Most),
+        is_repeatable
+    ->  aggregate_all(sum(Count), ( batch(Type, _, Batch), length(Batch, Count) ), Objects),
+        Large is max(Most, 1_000_000),  % Fewer pairs are soon found.
+        Share is Large // max(Objects, 1),
+        Forecast = forecast(Share, pair_count(Name, Type, Target), Objects, Large, Name),
+        refuse_if(too_large_table(Name, spread_object(Type, Objects), Large, Indicator, Estimate), Indicator, Estimate)
+    ;   Forecast = none
+    ).
+
+forecast(Forecast, Count) :-
+    (   Forecast = forecast(Share, Counter, Objects, Most, Name),
+        Count > Share
+    ->  nb_setarg(1, Forecast, inf),
+        refuse_if(too_many_pairs(Counter, Objects, Most, Estimate), Name/2, Estimate)
+    ;   true
+    ).
+
+% An error is left for the object's own turn.
+refuse_if(Goal, Indicator, Estimate) :-
+    (   catch(Goal, error(_, _), fail)
+    ->  throw(hopeless(Indicator, Estimate))
+    ;   true
+    ).
+
+spread_object(Type, Objects, Object) :-
+    between(0, 39, Step),
+    Index is Step * Objects // 40,
+    sampled(Type, Index, Object).
+
+sampled(Type, Index, Object) :-
+    Offset is Index mod 250,
+    First is Index - Offset,
+    once(( batch(Type, First, Batch), nth0(Offset, Batch, Object) )),
+    progress(Index).
+
+pair_count(Name, Type, Target, Index, Count) :-
+    sampled(Type, Index, Object),
+    proofs(relation, Name, Object, Found),
+    sort(Found, Distinct),
+    aggregate_all(count, ( member(Answer, Distinct), ground(Answer), object(Answer, Target, _) ), Count).
 
 write_object(Kind, Name, Object, State, Out, Count) :-
     proofs(Kind, Name, Object, Found),
@@ -316,7 +392,7 @@ type_text(Object, Text) :-
     ).
 
 answer_fault(Severity, Answer, Problem, Hint, FirstPlace) :-
-    (   guarded(( source_clause(Answer, Body, _, Found, _), \+ \+ background:Body ), true)
+    (   guarded(( runnable_clause(Answer, Body, _, Found), \+ \+ background:Body ), true)
     ->  Place = Found
     ;   Place = FirstPlace
     ),

@@ -2,12 +2,15 @@
           [ compile_background/2,       % +Trust, +Extracted
             start_background/0,
             directive_goal/2,           % -Goal, -Place
+            runnable_clause/4,          % ?Head, -Body, -Names, -Place
             library_predicate/1,        % ?Name/Arity
             unload_background/0
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [flatten/2, member/2]).
 :- use_module(library(prolog_code), [comma_list/2, pi_head/2]).
+:- use_module(aleph).
+:- use_module(calls).
 :- use_module(facts).
 :- use_module(faults).
 :- use_module(guard).
@@ -22,6 +25,9 @@ calls the module `facts`; rule files may add others, but cannot take a fact
 away. Trust is `sandboxed` or `trusted`.
 */
 
+:- dynamic
+    checked_clause/4,                   % Place, Head, Body, Names
+    checked_directive/2.                % Goal, Place
 :- multifile user:file_search_path/2.
 
 user:file_search_path(library, Directory) :-
@@ -47,6 +53,9 @@ unload_background :-
              ;   abolish(background:Name/Arity)
              )
            )),
+    retractall(checked_clause(_, _, _, _)),
+    retractall(checked_directive(_, _)),
+    forget_checks,
     forget_sources,
     forget_faults.
 
@@ -65,9 +74,42 @@ compile_background(Trust, Extracted) :-
     forall(member(Indicator, Extracted), bridge(Indicator)),
     forall(( source_directive(Directive, Place, _), declaration(Directive) ),
            attempt(declare(Directive, Place, Trust), Place)),
-    forall(source_clause(Head, Body, _, Place, _), attempt(compile_clause(Head, Body, Place), Place)),
+    forall(( Trust == sandboxed, source_clause(Head, Body, Names, Place, _) ), add_checks(Head, Body, Names, Place)),
+    forall(runnable_clause(Head, Body, _, Place), attempt(compile_clause(Head, Body, Place), Place)),
+    warn_of_aleph,
     check_clauses(Trust),
     forall(directive_goal(Goal, Place), check_directive(Trust, Goal, Place)).
+
+% Tabling calls the predicate of a mode itself, so no check could be put before that call.
+add_checks(Head, Body, Names, Place) :-
+    (   Body \== true,
+        Head \== '$aggregation',
+        with_checks(Body, Checked),
+        Checked \== Body
+    ->  assertz(checked_clause(Place, Head, Checked, Names))
+    ;   true
+    ).
+
+%!  runnable_clause(?Head, -Body, -Names, -Place) is nondet.
+%
+%   As source_clause/5, but Body is the one that is compiled. Whatever
+%   runs a body must take it from here, or it would escape the sandbox.
+
+runnable_clause(Head, Body, Names, Place) :-
+    copy_term_nat(Head, Written),
+    source_clause(Written, Plain, Own, Place, _),
+    (   single_sided(Place),
+        nonvar(Head)
+    ->  functor(Head, Name, Arity),
+        functor(General, Name, Arity),
+        once(source_clause(General, _, _, Place, _)),
+        subsumes_term(General, Head)
+    ;   true
+    ),
+    (   checked_clause(Place, Other, Checked, Named)
+    ->  Head-Body-Names = Other-Checked-Named
+    ;   Head-Body-Names = Written-Plain-Own
+    ).
 
 %!  start_background is semidet.
 %
@@ -76,7 +118,7 @@ compile_background(Trust, Extracted) :-
 
 start_background :-
     \+ has_errors,
-    forall(directive_goal(Goal, Place), run_directive(Goal, Place)),
+    forall(checked_directive(Goal, Place), run_directive(Goal, Place)),
     close_taxonomy,
     \+ has_errors.
 
@@ -90,7 +132,13 @@ bridge(Indicator) :-
 
 compile_clause(Head, Body, Place) :-
     (   open_taxonomy(Head, Open)
-    ->  assertz(background:(Open :- Body), Reference)
+    ->  (   single_sided(Place)
+        ->  fault(Place, "is_a/2 and kind_of/2 must list their answers, which a => clause cannot do", [])
+        ;   true
+        ),
+        assertz(background:(Open :- Body), Reference)
+    ;   single_sided(Place)
+    ->  assertz(background:(?=>(Head, Body)), Reference)
     ;   assertz(background:(Head :- Body), Reference)
     ),
     assertz(compiled_from(Reference, Place)).
@@ -229,6 +277,7 @@ table_aggregation(Head, Goal) :-
 directive_goal(Goal, Place) :-
     source_directive(Directive, DirectivePlace, Layout),
     \+ declaration(Directive),
+    \+ aleph_directive(Directive),
     layout_place(DirectivePlace, Layout, Place),
     (   ( Directive = initialization(Inner) ; Directive = initialization(Inner, _) )
     ->  Goal = Inner
@@ -245,54 +294,49 @@ run_directive(Goal, Place) :-
                  *            SAFETY            *
                  *******************************/
 
-% A clause that only calls a refused one is refused too, but blaming it would bury the cause.
 check_clauses(Trust) :-
     connect_taxonomy,
     forall(source_goal(Goal, Place), check_defined(Goal, Place)),
-    findall(refused(Body, Place, Layout, Cause),
-            ( Trust == sandboxed,
-              source_clause(_, Body, _, Place, Layout),
-              Body \== true,
-              refusal(Body, Cause)
-            ),
-            Refusals),
-    forall(( member(refused(Body, Place, Layout, Cause), Refusals),
-             once(culprit(Cause, Body, Layout, GoalLayout))
+    forall(( Trust == sandboxed,
+             source_clause(Head, Body, _, Place, Layout),
+             Body \== true,
+             ( checked_clause(Place, Head, Checked, _) -> true ; Checked = Body )
            ),
-           ( layout_place(Place, GoalLayout, GoalPlace),
-             report_refusal(Cause, GoalPlace)
-           )),
-    (   \+ has_errors,
-        Refusals = [refused(_, Place, _, Cause)|_]
-    ->  report_refusal(Cause, Place)
-    ;   true
-    ).
-
-culprit(calls(Name/Arity), Body, Layout, GoalLayout) :-
-    body_goal(Body, Layout, Qualified, GoalLayout),
-    strip_module(Qualified, _, Goal),
-    callable(Goal),
-    functor(Goal, Name, Arity).
-culprit(unknown_goal, Body, Layout, GoalLayout) :-
-    body_goal(Body, Layout, Goal, GoalLayout),
-    \+ ( body_goal(Goal, _, Inner, _), functor(Inner, Name, Arity), defined_at(Name/Arity, _) ),
-    refusal(Goal, unknown_goal).
+           check_safe(Body, Checked, Place, Layout)).
 
 check_directive(Trust, Goal, Place) :-
     forall(body_goal(Goal, _, Inner, _), check_defined(Inner, Place)),
-    (   Trust == sandboxed,
-        refusal(Goal, Cause),
-        \+ ( Cause == undefined, has_errors )
-    ->  report_refusal(Cause, Place)
+    (   Trust == sandboxed
+    ->  with_checks(Goal, Checked),
+        check_safe(Goal, Checked, Place, _)
+    ;   Checked = Goal
+    ),
+    assertz(checked_directive(Checked, Place)).
+
+% The sandbox names a call deep inside a library. The user knows only the innermost goal that they wrote.
+check_safe(Body, Checked, Place, Layout) :-
+    (   refusal(Checked, Cause)
+    ->  (   body_goal(Body, Layout, Goal, GoalLayout),
+            with_checks(Goal, Part),
+            refusal(Part, Own)
+        ->  layout_place(Place, GoalLayout, GoalPlace),
+            report_refusal(Own, Goal, GoalPlace)
+        ;   report_refusal(Cause, Body, Place)
+        )
     ;   true
     ).
 
-report_refusal(calls(Indicator), Place) :-
-    sandbox_fault(Place, "call ~q", [Indicator]).
-report_refusal(unknown_goal, Place) :-
-    sandbox_fault(Place, "call a goal that is only known when it runs", []).
-report_refusal(undefined, Place) :-
-    fault(Place, "this calls a predicate that is not defined", []).
+report_refusal(Cause, Qualified, Place) :-
+    strip_module(Qualified, _, Goal),
+    functor(Goal, Name, Arity),
+    (   Cause == forbidden
+    ->  sandbox_fault(Place, "call ~q", [Name/Arity])
+    ;   Cause == unknown_goal
+    ->  sandbox_fault(Place, "call ~q with arguments that it cannot check", [Name/Arity])
+    ;   has_errors
+    ->  true
+    ;   fault(Place, "this calls a predicate that is not defined", [])
+    ).
 
 sandbox_fault(Place, Format, Arguments) :-
     format(string(Action), Format, Arguments),

@@ -1,7 +1,8 @@
 :- module(spada_dependence,
           [ mentioned/2,                % +Names, -Mentioned
             summary/4,                  % -Name, -Hash, -Mentioned, -Traits
-            order_is_free/0
+            order_is_free/0,
+            is_repeatable/0
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [member/2]).
@@ -11,8 +12,8 @@
 
 /** <module> What the rules' answers can depend on
 
-The sandbox refuses a goal that is only known when it runs. So a sandboxed
-clause can call no predicate of the study whose name it does not mention.
+Unless it has an open call (see calls.pl), a sandboxed clause can call no
+predicate of the study whose name it does not mention.
 */
 
 %!  mentioned(+Names:list, -Mentioned:ordset) is det.
@@ -83,6 +84,9 @@ part((:-)/1, clause([], Goal)) :-
 part(Name/Arity, clause(Head, Body)) :-
     functor(Head, Name, Arity),
     source_clause(Head, Body, _, _, _).
+part(Name/Arity, single_sided) :-
+    functor(Head, Name, Arity),
+    once(( single_sided(Place), source_clause(Head, _, _, Place, _) )).
 
 %!  order_is_free is semidet.
 %
@@ -91,6 +95,13 @@ part(Name/Arity, clause(Head, Body)) :-
 
 order_is_free :-
     \+ source_directive(table(_), _, _),
+    is_repeatable.
+
+%!  is_repeatable is semidet.
+%
+%   To prove a goal once more changes nothing, and prints nothing.
+
+is_repeatable :-
     \+ ( source_clause(_, Body, _, _, _),
          Body \== true,
          trait(clause([], Body), Trait),
@@ -144,5 +155,5 @@ goals(naming,
         downcase_atom, upcase_atom, split_string, string_chars, string_codes, string_concat, sub_string
       ]).
 
-libraries(plain, [spada, apply, assoc, ordsets, pairs, rbtrees, sort, ugraphs, yall]).
+libraries(plain, [spada, apply, assoc, dif, ordsets, pairs, rbtrees, sort, ugraphs, yall]).
 libraries(arithmetic, [aggregate, error, heaps, lists, solution_sequences]).

@@ -6,9 +6,11 @@
             forget_faults/0,
             take_faults/1,              % -Faults
             error_text/2,               % +Error, -Text
-            goal_text/2                 % +Goal, -Text
+            goal_text/2,                % +Goal, -Text
+            printable/2                 % +Text, -Printable
           ]).
 :- set_module(base(system)).
+:- use_module(library(apply), [maplist/3]).
 
 /** <module> Faults in rule files
 
@@ -82,6 +84,11 @@ formal_text(domain_error(Domain, Value), "expected ~w, but found ~q", [Domain, V
 formal_text(evaluation_error(zero_divisor), "division by zero", []).
 formal_text(evaluation_error(What), "the arithmetic result is ~w", [What]).
 formal_text(existence_error(procedure, _:Indicator), "~q is not defined", [Indicator]).
+formal_text(existence_error(matching_rule, Qualified), "no => clause matches ~w", [Text]) :-
+    strip_module(Qualified, _, Goal),
+    goal_text(Goal, Text).
+formal_text(sandboxed(Indicator), "the sandbox does not let a rule file build a call to ~q", [Indicator]).
+formal_text(too_early(Indicator), "~q cannot be used while the file is still being read", [Indicator]).
 formal_text(existence_error(Kind, What), "there is no ~w ~q", [Kind, What]).
 formal_text(permission_error(Action, Kind, What), "no permission to ~w ~w ~q", [Action, Kind, What]).
 formal_text(syntax_error(What), "~w", [Text]) :-
@@ -99,3 +106,18 @@ goal_text(Goal, Text) :-
     copy_term(Goal, Copy, _),
     numbervars(Copy, 0, _, [singletons(true)]),
     format(string(Text), "~W", [Copy, [quoted(true), numbervars(true), spacing(next_argument)]]).
+
+%!  printable(+Text, -Printable:atom) is det.
+%
+%   Printable spells out the control characters in Text, which a terminal would obey.
+
+printable(Text, Printable) :-
+    atom_codes(Text, Codes),
+    maplist(printable_code, Codes, Parts),
+    atomic_list_concat(Parts, Printable).
+
+printable_code(Code, Part) :-
+    (   ( Code < 0x20, Code \== 0'\n, Code \== 0'\t ; between(0x7f, 0x9f, Code) )
+    ->  format(atom(Part), "\\x~|~`0t~16r~2+", [Code])
+    ;   char_code(Part, Code)
+    ).

@@ -3,8 +3,10 @@
           ]).
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
+:- use_module(library(occurs), [sub_term/2]).
 :- autoload(library(process), [process_create/3, process_kill/1, process_wait/2]).
 :- use_module(background).
+:- use_module(conditions).
 :- use_module(facts).
 :- use_module(faults).
 :- use_module(guard, [set_limits/3]).
@@ -29,7 +31,7 @@ miner get their facts in one and the same way.
 */
 
 :- dynamic staging/2, imported/1.
-:- multifile prolog:make_hook/2, prolog:message//1, spada_results:mine_hook/0.
+:- multifile prolog:make_hook/2, prolog:message//1, user:message_hook/3, spada_results:mine_hook/0.
 
 %!  open_study(+Folder, +Trust) is det.
 %
@@ -58,10 +60,25 @@ start :-
     spada_help:banner(Lines),
     forall(member(Line, Lines), format("~w~n", [Line])),
     nl,
+    flush_output,
     (   stream_property(user_input, tty(true))
     ->  true
     ;   answer_input,
         halt(0)
+    ).
+
+% With nowhere to write its answers, the shell ends as the other commands do.
+user:message_hook(Message, Kind, _) :-
+    memberchk(Kind, [error, warning]),
+    acyclic_term(Message),
+    sub_term(Error, Message),
+    subsumes_term(error(io_error(write, _), context(_, _)), Error),
+    Error = error(io_error(_, Stream), context(_, Cause)),
+    catch(( Stream == user_output ; stream_property(Stream, alias(user_output)) ), error(_, _), fail),
+    (   Cause == 'Broken pipe'
+    ->  halt(141)
+    ;   format(user_error, "spada: error: cannot write the output: ~w~n", [Cause]),
+        halt(1)
     ).
 
 prolog:message(spada_lines(Lines)) -->
@@ -88,16 +105,16 @@ data_file(Folder, Name, Path) :-
     atomic_list_concat([Folder, data, Name], /, Path).
 
 load_background(Folder, Trust, Errors) :-
-    forall(schema(rule_file(Name, Copy)),
-           ( file_base_name(Copy, Base),
-             atom_concat('background/', Base, Relative),
-             data_file(Folder, Relative, Path),
-             read_source(Name, Path, _)
-           )),
     schema(limit(seconds, Seconds)),
     schema(limit(stack, Megabytes)),
     set_limits(Trust, Seconds, Megabytes),
     findall(Indicator, ( fact_predicate(Indicator), extracted(Indicator) ), Extracted),
+    forall(schema(rule_file(Name, Copy)),
+           ( file_base_name(Copy, Base),
+             atom_concat('background/', Base, Relative),
+             data_file(Folder, Relative, Path),
+             read_source(Name, Path, condition_holds(Trust, Extracted), _)
+           )),
     compile_background(Trust, Extracted),
     ignore(start_background),
     take_faults(Faults),
@@ -107,7 +124,7 @@ load_background(Folder, Trust, Errors) :-
     (   Errors == []
     ->  true
     ;   unload_background,
-        forall(member(Text, Errors), format(user_error, "~w~n", [Text]))
+        forall(( member(Text, Errors), printable(Text, Line) ), format(user_error, "~w~n", [Line]))
     ).
 
 fault_text(Place, Message, Hint, Text) :-

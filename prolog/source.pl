@@ -1,8 +1,9 @@
 :- module(spada_source,
-          [ read_source/3,              % +File, +Path, -Loads
+          [ read_source/4,              % +File, +Path, :Holds, -Loads
             forget_sources/0,
             source_clause/5,            % ?Head, ?Body, ?Names, ?Place, ?Layout
             source_directive/3,         % ?Goal, ?Place, ?Layout
+            single_sided/1,             % ?Place
             compiled_from/2,            % ?ClauseReference, ?Place
             defined_at/2,               % ?Name/Arity, -Place
             source_goal/2,              % -Goal, -Place
@@ -19,19 +20,26 @@
 
 /** <module> Rule files as they were written
 
-Reading a rule file runs nothing. It records each clause and directive with
-its variable names, its Place (see faults.pl) and its Layout, which is what
-read_term/3 calls subterm positions. The checks and the explanations both
-work from these records.
+Reading a rule file runs only the conditions of `:- if`. It records each clause
+and directive with its variable names, its Place (see faults.pl) and its
+Layout, which is what read_term/3 calls subterm positions. The checks and the
+explanations both work from these records.
 */
 
-:- dynamic source_clause/5, source_directive/3, compiled_from/2, line_of/2, operator/2.
+:- meta_predicate read_source(+, +, 2, -).
+:- dynamic source_clause/5, source_directive/3, single_sided/1, compiled_from/2, line_of/2, operator/2.
+:- dynamic branch/2.                    % Innermost first: `taken`, `waiting` or `passed`, and the Place of its if.
 :- set_module(background:base(system)).
+:- op(200, fy, spada_modes:(#)).
 
 %!  source_clause(?Head, ?Body, ?Names, ?Place, ?Layout) is nondet.
 %!  source_directive(?Goal, ?Place, ?Layout) is nondet.
 %
 %   Layout is that of Body or Goal, and is unbound where it is not known.
+
+%!  single_sided(?Place) is nondet.
+%
+%   The clause at Place is Head, Guard => Rest. Its Body is (Guard, !, Rest).
 
 %!  compiled_from(?ClauseReference, ?Place) is nondet.
 %
@@ -43,34 +51,84 @@ forget_sources :-
     retractall(source_clause(_, _, _, _, _)),
     retractall(source_directive(_, _, _)),
     retractall(compiled_from(_, _)),
+    retractall(single_sided(_)),
     retractall(line_of(_, _)),
     forall(retract(operator(Type, Name)), op(0, Type, background:Name)).
 
-%!  read_source(+File, +Path, -Loads:list) is det.
+%!  read_source(+File, +Path, :Holds, -Loads:list) is det.
 %
 %   Record the UTF-8 text at Path under the name File. Loads holds
 %   Name-Place for each other rule file that it asks for.
+%   call(Holds, Condition, Place) decides each `:- if`.
 
-read_source(File, Path, Loads) :-
+read_source(File, Path, Holds, Loads) :-
     setup_call_cleanup(open(Path, read, In, [encoding(utf8), bom(false), newline(posix)]),
-                       findall(Load, ( next_term(In, File, Term), record(Term, Load) ), Loads),
-                       close(In)).
+                       findall(Load, ( next_term(In, File, Holds, Term), record(Term, Load) ), Loads),
+                       close(In)),
+    forall(retract(branch(_, Place)), fault(Place, "this ':- if' has no ':- endif.'", [])).
 
-next_term(In, File, term(Term, Names, Place, Layout)) :-
+next_term(In, File, Holds, term(Term, Names, Place, Layout)) :-
+    Options = [ variable_names(Names), subterm_positions(Layout), term_position(Position),
+                singletons(Singletons), quasi_quotations(_)
+              ],
     repeat,
-    catch(read_term(In, Term,
-                    [ module(background), variable_names(Names), subterm_positions(Layout),
-                      term_position(Position), singletons(Singletons), quasi_quotations(_)
-                    ]),
+    stream_property(In, position(Start)),
+    catch(read_term(In, Term, [module(background)|Options]),
           error(syntax_error(What), Where),
-          ( syntax_fault(File, What, Where), fail )),
+          (   mode_declaration(In, Start, Options, Term)
+          ->  true
+          ;   \+ is_skipping,
+              syntax_fault(File, What, Where),
+              fail
+          )),
     (   Term == end_of_file
     ->  !, fail
     ;   stream_position_data(char_count, Position, Offset),
         stream_position_data(line_count, Position, Line),
         Place = at(File, Offset),
         assertz(line_of(Place, Line)),
+        \+ conditional(Term, Holds, Place),
+        \+ is_skipping,
         warn_of_singletons(Singletons, Place)
+    ).
+
+% Aleph writes #type for a constant. Whether this reads or not, it ends where the first try did.
+mode_declaration(In, Start, Options, (:- Mode)) :-
+    stream_property(In, position(End)),
+    set_stream_position(In, Start),
+    call_cleanup(catch(read_term(In, Term, [module(spada_modes)|Options]), error(syntax_error(_), _), fail),
+                 set_stream_position(In, End)),
+    member(Mode, [modeh(_, _), modeb(_, _), mode(_, _)]),
+    subsumes_term((:- Mode), Term),
+    Term = (:- Mode).
+
+is_skipping :-
+    once(branch(State, _)),
+    State \== taken.
+
+conditional(Term, Holds, Place) :-
+    member(Directive, [if(_), elif(_), else, endif]),
+    subsumes_term((:- Directive), Term),
+    !,
+    Term = (:- Directive),
+    (   Directive = if(Condition)
+    ->  ( is_skipping -> State = passed ; decide(Holds, Condition, Place, State) ),
+        asserta(branch(State, Place))
+    ;   retract(branch(Before, Opened))
+    ->  (   Directive == endif
+        ->  true
+        ;   ( Directive = elif(Condition) -> true ; Condition = true ),
+            ( Before == waiting -> decide(Holds, Condition, Place, State) ; State = passed ),
+            asserta(branch(State, Opened))
+        )
+    ;   functor(Directive, Name, _),
+        fault(Place, "this ':- ~w' has no ':- if' above it", [Name])
+    ).
+
+decide(Holds, Condition, Place, State) :-
+    (   call(Holds, Condition, Place)
+    ->  State = taken
+    ;   State = waiting
     ).
 
 syntax_fault(File, What, Where) :-
@@ -124,6 +182,8 @@ record_directive(Goal, Place, Layout, Load) :-
         ->  format(atom(Name), "~w", [Specification]),
             Load = Name-Place
         ;   assertz(source_directive(use_module(Specification), Place, Layout)),
+            library_operators(Specification, Operators),
+            declare_operators(Operators, Place),
             fail
         )
     ;   Goal = op(_, _, _)
@@ -142,6 +202,22 @@ loads(include(Files), Files).
 loads(use_module(Files), Files).
 loads(use_module(Files, _), Files).
 loads([File|Files], [File|Files]).
+
+% The rest of the file needs them now, but the library is not loaded until it has been allowed.
+library_operators(Specification, Exports) :-
+    subsumes_term(library(_), Specification),
+    catch(( absolute_file_name(Specification, Path, [extensions([pl]), access(read)]),
+            setup_call_cleanup(open(Path, read, In, [encoding(utf8)]), module_header(In, Exports), close(In))
+          ),
+          error(_, _),
+          fail).
+
+module_header(In, Exports) :-
+    read_term(In, Term, [module(system), quasi_quotations(_)]),
+    (   subsumes_term((:- encoding(_)), Term)
+    ->  module_header(In, Exports)
+    ;   Term = (:- module(_, Exports))
+    ).
 
 declare_operators(Declarations, Place) :-
     forall(( is_list(Declarations),
@@ -163,19 +239,31 @@ record_clause(Term, Names, Place, Layout) :-
     functor(Head, Name, Arity),
     (   Name/Arity == (',')/2
     ->  fault(Place, "a comma stands where a full stop or ':-' should", [])
-    ;   Name/Arity == (=>)/2
-    ->  fault(Place, "a clause is written Head :- Body here, not with =>", [])
     ;   Name/Arity == (:)/2
     ->  fault(Place, "a rule file cannot add clauses to another module", [])
     ;   reserved(Name/Arity)
     ->  fault(Place, "~q is built into Prolog, and cannot be defined again", [Name/Arity],
               "Choose another name.")
-    ;   assertz(source_clause(Head, Body, Names, Place, BodyLayout))
+    ;   assertz(source_clause(Head, Body, Names, Place, BodyLayout)),
+        ( Term = (_ => _) -> assertz(single_sided(Place)) ; true )
     ).
 
 clause_parts((Head :- Body), Layout, Head, Body, BodyLayout) :-
     !,
     argument_layout(2, Layout, BodyLayout).
+clause_parts((Left => Rest), Layout, Head, Body, BodyLayout) :-
+    !,
+    argument_layout(2, Layout, RestLayout),
+    arg(1, Layout, From),
+    AfterGuard = term_position(From, _, _, _, [_, RestLayout]),
+    (   subsumes_term((_, _), Left)
+    ->  Left = (Head, Guard),
+        Body = (Guard, !, Rest),
+        argument_layout(1, Layout, LeftLayout),
+        argument_layout(2, LeftLayout, GuardLayout),
+        BodyLayout = term_position(From, _, _, _, [GuardLayout, AfterGuard])
+    ;   Head-Body-BodyLayout = Left-(!, Rest)-AfterGuard
+    ).
 clause_parts((Left --> Right), _, Head, Body, _) :-
     !,
     dcg_translate_rule((Left --> Right), Clause),

@@ -4,6 +4,7 @@
 :- set_module(base(system)).
 :- use_module(library(apply), [maplist/3]).
 :- use_module(library(lists), [member/2, nth0/3]).
+:- use_module(library(occurs), [sub_term/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
 :- autoload(library(thread), [concurrent/3]).
 :- if(exists_source(library(json))).
@@ -13,6 +14,8 @@
 :- endif.
 :- use_module(answers).
 :- use_module(background).
+:- use_module(calls).
+:- use_module(conditions).
 :- use_module(dependence).
 :- use_module(facts).
 :- use_module(faults).
@@ -51,10 +54,13 @@ reply(load_facts(File), true) :-
     load_facts(File).
 reply(load_neighbours(Name, File), true) :-
     load_neighbours(Name, File).
-reply(read_source(File, Path), Files) :-
-    read_source(File, Path, Loads),
+reply(set_limits(Trust, Seconds, Megabytes), true) :-
+    set_limits(Trust, Seconds, Megabytes).
+reply(read_source(File, Path, Trust, Extracted), Files) :-
+    read_source(File, Path, condition_holds(Trust, Extracted), Loads),
     findall([Text, Offset], ( member(Name-at(_, Offset), Loads), atom_string(Name, Text) ), Files).
-reply(outline, _{defined: Defined, called: Called}) :-
+reply(outline, _{defined: Defined, called: Called, open: IsOpen}) :-
+    ( has_open_calls -> IsOpen = true ; IsOpen = false ),
     findall(Entry, ( defined_at(Name/Arity, Place), outline_entry(Name, Arity, Place, Entry) ), Defined),
     findall(Entry,
             ( source_goal(Goal, Place), functor(Goal, Name, Arity), outline_entry(Name, Arity, Place, Entry) ),
@@ -67,10 +73,9 @@ reply(summaries, Json) :-
             ( summary(Name, Hash, Mentioned, Traits), maplist(label, [Name|Mentioned], [Text|Texts]) ),
             Json).
 reply(dependencies, Calls) :-
-    findall(Call, dependency(Call), Found),
+    findall(Call, ( dependency(Call) ; has_open_calls, passed_name(Call) ), Found),
     sort(Found, Calls).
-reply(compile(Trust, Seconds, Megabytes, Entries, Numeric, Unavailable), true) :-
-    set_limits(Trust, Seconds, Megabytes),
+reply(compile(Trust, Entries, Numeric, Unavailable), true) :-
     forall(member(Entry, Entries), check_bindings(Entry)),
     forall(member(Name, Numeric), check_numbers(Name)),
     check_closures,
@@ -137,6 +142,27 @@ dependency([HeadJson, GoalJson, IsRule]) :-
         Goal = is_a(_, Concept)
     ;   Goal = Called
     ),
+    dependency(Head, Goal, Unused, HeadJson, GoalJson, IsRule).
+
+% With open calls, any predicate whose name a clause holds as an argument may come to be called for it.
+passed_name([HeadJson, GoalJson, IsRule]) :-
+    findall(Name/Arity, ( defined_at(Name/Arity, _) ; fact_predicate(Name/Arity) ), Known),
+    source_clause(Head, Body, _, _, _),
+    (   compound(Head),
+        arg(_, Head, Argument)
+    ;   body_goal(Body, _, Called, _),
+        Called =.. [Outer|Arguments],
+        \+ memberchk(Outer, [',', ;, ->, *->, \+]),
+        member(Argument, Arguments)
+    ),
+    sub_term(Closure, Argument),
+    callable(Closure),
+    functor(Closure, Name, _),
+    member(Name/Arity, Known),
+    functor(Goal, Name, Arity),
+    dependency(Head, Goal, [], HeadJson, GoalJson, IsRule).
+
+dependency(Head, Goal, Unused, HeadJson, GoalJson, IsRule) :-
     functor(Goal, Name, Arity),
     once(( defined_at(Name/Arity, _) ; fact_predicate(Name/Arity) )),
     functor(Any, Name, Arity),

@@ -25,6 +25,7 @@ from spada.patterns.vocabulary import Vocabulary
 from spada.runtime.cache import Cache
 from spada.runtime.context import Runtime
 from spada.runtime.memory import Memory
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 from spada.sources.database import Databases
 from spada.study.check import read_study
@@ -67,7 +68,9 @@ def prepare(path: Path, session: Session, *, trust: bool, all_facts: bool = True
     faults = Faults()
     with writing("the temporary files"), Threads() as threads, Databases() as databases:
         study = replace(read_study(path, faults), databases=databases)
-        return prepare_study(study, faults, session, Runtime(threads, Cache.usual()), trust=trust, all_facts=all_facts)
+        with Memory(study.limits.memory).watching(session):
+            runtime = Runtime(threads, Cache.usual())
+            return prepare_study(study, faults, session, runtime, trust=trust, all_facts=all_facts)
 
 
 def prepare_study(
@@ -82,10 +85,12 @@ def prepare_study(
         if name not in named:
             faults.error(f"the study reads nothing called '{name}'", hint=nearest(str(name), named, "files"))
     memory = Memory(study.limits.memory)
-    extraction = extract(study, faults, runtime, memory)
-    background = Background(study, session, faults, runtime.cache, trust=trust, jobs=runtime.threads.jobs)
-    refuse_built_in_names(study, background)
+    with phase("making the facts"):
+        extraction = extract(study, faults, runtime, memory)
     facts, estimates = extraction.facts, extraction.estimates
+    with phase("reading the rule files"):
+        background = Background(study, facts, session, faults, runtime.cache, trust=trust, jobs=runtime.threads.jobs)
+        refuse_built_in_names(study, background)
     # A relation of the rule files must be checked against all of its parent.
     parents = {relation.parent for relation in study.relations if not relation.definition}
     for relation in facts.relations:
@@ -93,7 +98,7 @@ def prepare_study(
             with faults.gathering():
                 estimates[relation.key].settle()
     facts = brought_up_to_date(facts, estimates)
-    with faults.gathering():
+    with faults.gathering(), phase("running the rule files" if study.backgrounds else ""):
         facts = add_background(study, replace(extraction, facts=facts), background)
     if len(facts.relations) == len(study.relations) and not faults.errors:
         with faults.gathering():

@@ -44,6 +44,19 @@ def row(folder):
         (":- dynamic s/2.\n:- assertz(s(a, c)).\nr(X, Y) :- s(X, Y).", "ac"),
         ("last(X, Y) :- next_to(X, Y), Y == d.\nr(X, Y) :- include([Z]>>last(_, Z), [d], [Y]), X == a.", "ad"),
         (LIBRARY + "r(X, Y) :- within_steps(next_to, 2, X, Y), X == a.", "ab ac"),
+        ("r(X, Y) :- dif(X, Y), next_to(X, Z), next_to(Z, Y).", "ac bd ca db"),
+        ("twice(R, X, Y) :- call(R, X, Z), call(R, Z, Y), X @< Y.\nr(X, Y) :- twice(next_to, X, Y).", "ac bd"),
+        ("s(a, d).\nr(X, Y) :- member(R, [s, next_to]), call(R, X, Y), X == a.", "ab ad"),
+        ("r(X, Y) :- atom_concat(next, '_to', R), G =.. [R, X, Y], G, X == a.", "ab"),
+        ("all(G, Y, L) :- setof(Y, G, L).\nr(a, Y) :- all(Z^(next_to(Z, W), W @> b), W, L), member(Y, L).", "ac ad"),
+        ("first(G) :- G.\nr(X, Y) :- first((next_to(X, Y), !)), first(maplist([V]>>atom(V), [Y])).", "ab ba cb dc"),
+        (LIBRARY + "two(R, X, Y) :- within_steps(R, 2, X, Y).\nr(a, Y) :- two(next_to, a, Y).", "ab ac"),
+        ("r(a, Y) => Y = d.\nr(X, Y), size(X, low) => next_to(X, Y).\nr(_, a) => true.\nr(_, _) => fail.", "ad ba bc"),
+        (":- if(current_predicate(next_to/2)).\nr(a, b).\n:- if(fail).\nr(a, c) r(.\n:- else.\nr(a, d).\n:- endif.\n"
+         ":- else.\n:- if(true).\nr(b, a).\n:- endif.\n:- endif.", "ab ad"),
+        ("mode(2).\n:- if((mode(N), N > 2)).\nr(a, b).\n:- elif(exists_source(library(lists))).\nr(a, c).\n"
+         ":- elif(true).\nr(a, d).\n:- endif.", "ac"),
+        (":- use_module(library(clpfd)).\nr(a, Y) :- N in 1..9, N * N #= 4, label([N]), nth1(N, [c, d], Y).", "ad"),
     ],
 )  # fmt: skip
 def test_rule_files_have_all_of_prolog(row, prolog, expected):
@@ -105,6 +118,14 @@ def test_numbers_from_the_background_are_binned_like_a_column(row):
         ("r(a, b).\nkind_of(x, zone). kind_of(y, x). kind_of(x, y).", "2:", "above itself"),
         ("r(a, b).\nkind_of(x, zone). kind_of(y, zone).\nis_a(a, x). is_a(a, y).", "3:13", "more than one concept"),
         ("r(a, b).\n:- table rr/2.", "2:1", "Did you mean 'r'?"),
+        ("r(a, Y) => Y = b.", "1:1", "no => clause matches r(b, _)"),
+        ("r(X, Y), atom(X) =>\n  nxt_to(X, Y).", "2:3", "Did you mean 'next_to'?"),
+        ("r(a, b).\n:- if(true).", "2:1", "has no ':- endif.'"),
+        ("r(a, b).\n:- else.", "2:1", "has no ':- if' above it"),
+        ("r(a, b).\n:- if(next_to(a, b)).\n:- endif.", "2:1", "next_to/2 cannot be used while the file is still"),
+        ("r(X, Y) :- s(X, Y).\ns(X, Y) :- call_nth(frozen(X, Y), 1).", "2:21", "rule file call frozen/2"),
+        ("r(X, Y) :- next_to(X, Y), read_file_to_terms(X, _, []).", "1:27", "rule file call read_file_to_terms/3"),
+        ("r(X, Y) :- member(R, [nxt]), call(R, X, Y).", "1:1", "nxt/2 is not defined"),
     ],
 )
 def test_fault_names_its_file_and_line(row, prolog, place, words):
@@ -160,6 +181,19 @@ def test_faults_are_the_same_under_every_command(row, command):
         "term_expansion(_, (:- EVIL)).",
         ":- use_module(library(process)).",
         ":- include('../outside').",
+        "do(G) :- G.\nr(_, _) :- do((true, findall(_, system:EVIL, _))).",
+        "do(G) :- G.\nr(_, _) :- do(maplist([C]>>shell(C), [COMMAND])).",
+        "do(G) :- G.\nr(_, _) :- do(format('~@', [EVIL])).",
+        "do(G) :- G.\nr(_, _) :- do(apply:maplist(shell, [COMMAND])).",
+        "do(G) :- G.\nr(_, _) :- G = once(true), do(forall(setarg(1, G, EVIL), G)).",
+        "r(_, _) :- maplist(call, [EVIL]).",
+        "r(_, _) :- M = system, M:EVIL.",
+        "r(_, _) :- freeze(V, true), get_attrs(V, A), setarg(2, A, user:EVIL), V = 1.",
+        ":- table s(_, lattice(call/3)).\ns(a, shell).\ns(a, COMMAND).\nr(_, _) :- s(_, _).",
+        "s(_), EVIL => true.",
+        ":- use_module(library(clpfd)).\nr(_, _) :- nb_getval('$clpfd_queue', _), fail.",
+        ":- if(EVIL).\n:- endif.",
+        "s :- EVIL.\n:- if(s).\n:- endif.",
     ],
 )
 def test_sandbox_refuses_and_nothing_is_run(row, prolog):
@@ -168,6 +202,43 @@ def test_sandbox_refuses_and_nothing_is_run(row, prolog):
     message = row.error(prolog=prolog.replace("EVIL", "shell(COMMAND)").replace("COMMAND", command) + "\nr(a, b).")
     assert message.startswith("k.pl:")
     assert not (row.path / "ran").exists()
+
+
+def test_an_explanation_runs_no_call_that_the_run_would_have_refused(row):
+    # The run stops at the cut. why_not/2 goes on to the second clause, to show how far that gets.
+    prolog = f"r(X, Y) :- !, next_to(X, Y).\nr(_, _) :- G = shell('touch {row.path}/ran'), G."
+    row.write("k.pl", prolog)
+    done = run("shell", row.study, stdin="why_not((is_a(X, zone), r(X, Y), size(Y, high)), a). why_not(r(a, a), a).\n")
+    assert "FAILS" in done.stdout and not (row.path / "ran").exists()
+
+
+def test_why_shows_open_calls_and_single_sided_clauses_as_they_were_written(row):
+    row.write("k.pl", "r(X, Y), atom(X) => via(next_to, X, Y).\nvia(R, X, Y) :- call(R, X, Y).")
+    printed = run("shell", row.study, stdin="why((is_a(X, zone), r(X, Y), is_a(Y, zone)), a).\n").stdout
+    assert "by r(X, Y), atom(X) => via(next_to, X, Y)" in printed and "by via(R, X, Y) :- call(R, X, Y)" in printed
+    assert "next_to(a, b)" in printed and "checked" not in printed
+
+
+def test_a_rule_depends_on_a_predicate_whose_name_it_passes_on(row):
+    calls = row.prepare(prolog="via(R, X, Y) :- call(R, X, Y).\nr(X, Y) :- via(next_to, X, Y).").calls
+    assert ("r", "next_to") in {(head[0], goal[0]) for head, goal, _ in calls}
+
+
+def test_print_writes_to_standard_error(row):
+    row.write("k.pl", "r(a, b) :- print(at('A')), nl.")
+    done = run("check", row.study)
+    assert (done.returncode, done.stderr) == (0, "at('A')\n")
+
+
+def test_alephs_declarations_are_skipped_with_one_warning_that_names_them(row):
+    modes = (
+        ":- set(i, 2).\n:- modeh(1, kind(+zone, #k)).\n:- modeb(*, r(+zone, -zone)).\n:- determination(kind/2, r/2).\n"
+    )
+    prepared = row.prepare(prolog=modes + "r(a, b).")
+    (warning,) = prepared.warnings
+    assert "k.pl:1:1: warning: skipped Aleph's mode declarations" in str(warning) and "4 in all" in str(warning)
+    assert pairs(prepared.facts, "r") == {("a", "b")}
+    assert not row.prepare(prolog=":- dynamic r/2.\nr(a, b).\nset(X, Y) :- assertz(r(X, Y)).\n:- set(a, c).").warnings
 
 
 def test_trust_lifts_the_sandbox_for_one_run_and_the_folder_grants_nothing(row):

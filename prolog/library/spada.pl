@@ -11,7 +11,6 @@
           ]).
 :- use_module(library(error), [must_be/2]).
 :- use_module(library(lists), [max_list/2, member/2, min_list/2, sum_list/2]).
-:- use_module(library(ordsets), [ord_subtract/3, ord_union/3]).
 
 /** <module> Neighbourhoods and aggregates, for rule files
 
@@ -50,7 +49,7 @@ sandbox:safe_meta_predicate(spada:Indicator) :-
 within_steps(Relation, Steps, Object, Other) :-
     must_be(positive_integer, Steps),
     start(Relation, Object),
-    spread(Relation, Steps, [Object], [Object], Other).
+    walk(Relation, Steps, Object, Other).
 
 %!  reachable(:Relation, ?Object, ?Other) is nondet.
 %
@@ -58,27 +57,32 @@ within_steps(Relation, Steps, Object, Other) :-
 
 reachable(Relation, Object, Other) :-
     start(Relation, Object),
-    spread(Relation, inf, [Object], [Object], Other).
+    walk(Relation, inf, Object, Other).
+
+% An ordered set of the objects seen would be copied at every step, and a long walk would take quadratic time.
+walk(Relation, Steps, Object, Other) :-
+    trie_new(Seen),
+    trie_insert(Seen, Object),
+    spread(Relation, Steps, [Object], Seen, Other).
 
 spread(Relation, Steps, Frontier, Seen, Other) :-
-    findall(Next, step(Relation, Frontier, Next), Found),
-    sort(Found, Distinct),
-    ord_subtract(Distinct, Seen, New),
+    findall(Next, step(Relation, Frontier, Seen, Next), Found),
+    sort(Found, New),
     New \== [],
     (   member(Other, New)
     ;   Steps \== 1,
-        ord_union(Seen, New, Seen1),
         (   Steps == inf
         ->  Left = inf
         ;   Left is Steps - 1
         ),
-        spread(Relation, Left, New, Seen1, Other)
+        spread(Relation, Left, New, Seen, Other)
     ).
 
 % Given to findall/3 as a conjunction, this would be compiled at every call.
-step(Relation, Frontier, Next) :-
+step(Relation, Frontier, Seen, Next) :-
     member(Object, Frontier),
-    call(Relation, Object, Next).
+    call(Relation, Object, Next),
+    trie_insert(Seen, Next).
 
 start(Relation, Object) :-
     (   nonvar(Object)

@@ -20,10 +20,17 @@ answer_input :-
     (   Query == end_of_file
     ->  !
     ;   ignore(user:expand_query(Query, _, Names, _)),
-        catch(answer(Query, Names), error(Formal, _), report(error(Formal, _))),
+        catch(answer(Query, Names), error(Formal, Context), report(Formal, Context)),
         nl,
         flush_output,
         fail
+    ).
+
+% Only the failure of a write is told better by its context. The others would bring a backtrace.
+report(Formal, Context) :-
+    (   subsumes_term(io_error(write, _), Formal)
+    ->  print_message(error, error(Formal, Context))
+    ;   report(error(Formal, _))
     ).
 
 report(Error) :-

@@ -6,6 +6,8 @@
 :- use_module(library(assoc)).
 :- use_module(library(lists), [append/2, append/3, member/2, reverse/2]).
 :- use_module(library(solution_sequences), [limit/2]).
+:- use_module('../background', [runnable_clause/4]).
+:- use_module('../calls').
 :- use_module('../facts').
 :- use_module('../source').
 :- use_module(rule, [literal_kind/2]).
@@ -98,6 +100,8 @@ opaque(Body) -->
     { prolog_current_choice(Choice) },
     solve(Body, Choice).
 
+solve(Goal, _) -->
+    { var(Goal), !, throw(error(instantiation_error, _)) }.
 solve(true, _) -->
     !.
 solve(!, Choice) -->
@@ -122,6 +126,10 @@ solve((If -> Then), Choice) -->
 solve(once(Goal), _) -->
     !,
     ( opaque(Goal) -> [] ).
+solve(Call, _) -->
+    { checked_call(Call, Goal) },
+    !,
+    opaque(Goal).
 solve(Call, _) -->
     { Call =.. [call, Closure|Extra], callable(Closure), Closure \= _:_, Closure \= _>>_ },
     !,
@@ -158,7 +166,7 @@ answered_first(Indicator, Goal) :-
 
 by_clause(Goal, proof(Goal, clause(Place), Proofs)) :-
     prolog_current_choice(Choice),
-    source_clause(Goal, Body, _, Place, _),
+    runnable_clause(Goal, Body, _, Place),
     phrase(solve(Body, Choice), Proofs).
 
                  /*******************************

@@ -18,6 +18,7 @@
 :- set_module(base(system)).
 :- use_module(library(lists), [append/3, member/2]).
 :- use_module('../facts').
+:- use_module('../faults', [printable/2]).
 
 /** <module> What the study declares
 
@@ -51,7 +52,21 @@ load_schema(File) :-
     for_terms_in(File, remember).
 
 remember(Term) :-
-    assertz(schema(Term)).
+    (   prose(Term, Text, Safe, Printable)
+    ->  printable(Text, Printable),
+        assertz(schema(Safe))
+    ;   assertz(schema(Term))
+    ).
+
+% These parts are written without quotes, which would otherwise escape their control characters.
+prose(study(Text), Text, study(New), New).
+prose(rule_file(Text, Copy), Text, rule_file(New, Copy), New).
+prose(class(Name, Type, Value, Text), Text, class(Name, Type, Value, New), New).
+prose(clause(Line, Text, Clause), Text, clause(Line, New, Clause), New).
+prose(attribute(Name, Type, columns(Text)), Text, attribute(Name, Type, columns(New)), New).
+prose(attribute(Name, Type, answers(Text, Names)), Text, attribute(Name, Type, answers(New, Names)), New).
+prose(relation(Name, From, To, Way, geometry(Text)), Text, relation(Name, From, To, Way, geometry(New)), New).
+prose(relation(Name, From, To, Way, table(Text)), Text, relation(Name, From, To, Way, table(New)), New).
 
 %!  extracted(+Indicator) is semidet.
 %

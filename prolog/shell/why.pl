@@ -1,12 +1,16 @@
 :- module(spada_why,
           [ why/2,                      % +Rule, +Object
+            why_all/2,                  % +Rule, +Object
             why_not/2                   % +Rule, +Object
           ]).
 :- set_module(base(system)).
 :- use_module(library(apply), [exclude/3, foldl/5, maplist/2, maplist/3]).
 :- use_module(library(lists), [append/2, append/3, member/2]).
 :- use_module(library(prolog_code), [comma_list/2]).
+:- use_module('../background', [runnable_clause/4]).
+:- use_module('../calls', [without_checks/2]).
 :- use_module('../source').
+:- use_module(abridge).
 :- use_module(display).
 :- use_module(proof).
 :- use_module(rule).
@@ -18,19 +22,27 @@
 deepest_failure(3).
 
 %!  why(+Rule, +Object) is det.
+%!  why_all(+Rule, +Object) is det.
 %
 %   Write the proof of a match or, if there is none, what why_not/2 writes.
+%   why/2 abridges a proof that would not fit on a screen.
 
 why(Given, Id) :-
+    why(Given, Id, abridged).
+
+why_all(Given, Id) :-
+    why(Given, Id, =).
+
+why(Given, Id, Shorten) :-
     \+ \+ ( question(Given, Id, Object, If, Then, Names),
             append(If, Then, Goals),
             (   maplist(call, Goals)
             ->  format("~q is an example.", [Object]),
                 write_bindings(Names, Object),
                 (   Then == []
-                ->  write_proofs("It matches because", If, [], _)
-                ;   write_proofs("The antecedent holds because", If, [], Quoted),
-                    write_proofs("The consequent holds because", Then, Quoted, _)
+                ->  write_proofs("It matches because", Shorten, If, [], _)
+                ;   write_proofs("The antecedent holds because", Shorten, If, [], Quoted),
+                    write_proofs("The consequent holds because", Shorten, Then, Quoted, _)
                 )
             ;   write_failure(Object, If, Goals, Names)
             )
@@ -75,20 +87,30 @@ write_bindings(Names, Object) :-
                  *******************************/
 
 % Quoted holds the places of the clauses that have been written out already.
-write_proofs(Heading, Goals, Quoted0, Quoted) :-
+write_proofs(Heading, Shorten, Goals, Quoted0, Quoted) :-
     findall(Proof,
             ( member(_:Literal, Goals), \+ goes_without_saying(Literal, Goals), literal_proof(Literal, Proof) ),
             Proofs),
     foldl(proof_line, Proofs, Lines, Quoted0, Quoted),
     format("~n~w~n", [Heading]),
-    write_tree(Lines).
+    call(Shorten, Lines, Short),
+    write_tree(Short),
+    (   Short == Lines
+    ->  true
+    ;   format("  This is abridged. why_all/2 writes every step.~n")
+    ).
+
+% Without the checks that the sandbox has added.
+written_text(Goal, Names, Text) :-
+    without_checks(Goal, Plain),
+    term_text(Plain, Names, Text).
 
 goes_without_saying(different(_, _), _).
 goes_without_saying(is_a(_, Type), [_, _|_]) :-
     schema(type(Type)).
 
 proof_line(proof(Goal, Reason, Proofs), line(Text, Note, Children), Quoted0, Quoted) :-
-    term_text(Goal, [], Text),
+    written_text(Goal, [], Text),
     reason_note(Reason, Goal, Note),
     (   Reason = clause(Place),
         \+ memberchk(Place, Quoted0),
@@ -107,10 +129,17 @@ proof_line(proof(Goal, Reason, Proofs), line(Text, Note, Children), Quoted0, Quo
     append([Before, Lines, After], Children).
 
 clause_lines(Place, Lines) :-
-    once(source_clause(Head, Body, Names, Place, _)),
-    Body \== true,
-    term_text(Head, Names, HeadText),
-    format(string(Margin), "by ~w :- ", [HeadText]),
+    once(source_clause(Head, Whole, Names, Place, _)),
+    Whole \== true,
+    (   \+ single_sided(Place)
+    ->  Left-Neck-Body = Head-(:-)-Whole
+    ;   Whole = (!, Body)
+    ->  Left-Neck = Head-(=>)
+    ;   Whole = (Guard, !, Body),
+        Left-Neck = (Head, Guard)-(=>)
+    ),
+    term_text(Left, Names, HeadText),
+    format(string(Margin), "by ~w ~w ", [HeadText, Neck]),
     comma_list(Body, Goals),
     findall(Text, ( member(Goal, Goals), conjunct_text(Goal, Names, Text) ), Texts),
     with_output_to(string(Clause), write_wrapped(Margin, Texts)),
@@ -185,12 +214,12 @@ write_failure(Object, If, Goals, Names) :-
 failure_lines(Goals, Names, Depth, Lines) :-
     furthest(Goals, Names, Passed, _:Failed, Bound),
     findall(line(Text, "holds", []),
-            ( member(_:Goal, Passed), \+ goes_without_saying(Goal, Goals), term_text(Goal, Bound, Text) ),
+            ( member(_:Goal, Passed), \+ goes_without_saying(Goal, Goals), written_text(Goal, Bound, Text) ),
             Good),
     (   Failed = different(One, Other)
     ->  term_text(One \= Other, Bound, Text),
         Why = "FAILS: different variables need different objects"
-    ;   term_text(Failed, Bound, Text),
+    ;   written_text(Failed, Bound, Text),
         (   instead(Failed, Instead)
         ->  format(string(Why), "FAILS: ~w", [Instead])
         ;   Why = "FAILS"
@@ -224,7 +253,7 @@ clause_failure(Goal, Depth, line(Text, Note, Lines)) :-
     Depth < Deepest,
     Deeper is Depth + 1,
     \+ ( literal_kind(Goal, attribute), functor(Goal, Name, _), schema(class(Name, _, _, _)) ),
-    source_clause(Goal, Body, Names, Place, _),
+    runnable_clause(Goal, Body, Names, Place),
     Body \== true,
     comma_list(Body, Conjuncts),
     exclude(==(!), Conjuncts, Plain),

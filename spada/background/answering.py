@@ -16,6 +16,7 @@ from spada.background.session import Reply
 from spada.facts.datalog import write_datalog, write_neighbours
 from spada.facts.model import Facts, Relation
 from spada.runtime.cache import Arrays
+from spada.runtime.progress import phase
 
 _LONGEST_ROW = 100
 _MOST_THREADS = 4  # Each can fill a stack of its own.
@@ -45,7 +46,9 @@ class Answering:
         counts, answers = self._session.folder / "counts.txt", self._session.folder / "answers.txt"
         # Trusted code can load a predicate that only looks like one of those known to be free of side effects.
         threads = 1 if self.background.trust else min(self.background.jobs, _MOST_THREADS)
-        reply = self._session.ask((*request, threads, ("files", str(counts), str(answers))))
+        (done := self._session.folder / "done.txt").write_text("0")
+        with phase(f"proving {request[2]}", len(self.types[request[3]]), lambda: _number_in(done)):
+            reply = self._session.ask((*request, threads, ("files", str(counts), str(answers), str(done))))
         if reply.value is None:
             return reply, {}
         type = pa.float64() if request[1] == "number" else pa.int32()
@@ -71,6 +74,14 @@ class Answering:
         lengths = np.bincount(relation.pairs[:, 0])
         names = [other.name for other in self.facts.relations] + [other.name for other in self.facts.attributes]
         return names.count(relation.name) == 1 and bool(lengths @ lengths <= _LONGEST_ROW * len(relation.pairs))
+
+
+def _number_in(path: Path) -> int:
+    """Prolog writes over the number, which only grows, so the file is never empty."""
+    try:
+        return int(path.read_bytes())
+    except (OSError, ValueError):
+        return 0
 
 
 def _column(path: Path, type: pa.DataType) -> NDArray[Any]:

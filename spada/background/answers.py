@@ -114,9 +114,7 @@ class _Answers:
         self._answering.declare()
         unavailable = [*study.predicates, *map(model.number_predicate, study.predicates)] if self.faults.errors else []
         numeric = [a.name for a in self.extraction.pending if a.binning and a.expression in (None, a.name)]
-        trust = "trusted" if background.trust else "sandboxed"
-        limits = (study.limits.seconds, study.limits.stack)
-        background.ask(("compile", trust, *limits, [("/", *entry) for entry in entries], numeric, unavailable))
+        background.ask(("compile", background.mode, [("/", *entry) for entry in entries], numeric, unavailable))
 
     def _check_definitions(self) -> None:
         """Note a fault for each name that only the rule files could define, and that they do not."""

@@ -10,6 +10,7 @@ from typing import Any
 
 from spada.background.session import Reply, Session
 from spada.errors import Fault, Faults, Place, SpadaError, nearest
+from spada.facts.model import Facts
 from spada.facts.terms import Term, atom
 from spada.runtime.cache import Cache
 from spada.sources.access import refuse_remote
@@ -38,19 +39,29 @@ class Background:
     `is_whole` says that every clause could be read. `jobs` is the most threads that may prove answers.
     """
 
-    def __init__(self, study: Study, session: Session, faults: Faults, cache: Cache, *, trust: bool, jobs: int) -> None:
+    def __init__(
+        self, study: Study, facts: Facts, session: Session, faults: Faults, cache: Cache, *, trust: bool, jobs: int
+    ) -> None:
+        """The `facts` are those from layers and tables, which `:- if` can ask about."""
         self.session, self.faults, self.cache, self.trust, self.jobs = session, faults, cache, trust, jobs
         self.files: dict[str, RuleFile] = {}
         self._folder = study.path.parent.resolve()
         self._megabytes = study.limits.megabytes
         self._predicates = sorted([*study.predicates, *map(number_predicate, study.predicates), "is_a", "kind_of"])
+        self.mode = "trusted" if trust else "sandboxed"
+        numbers = [number_predicate(attribute.name) for attribute in facts.attributes if attribute.numbers is not None]
+        names = ["is_a", "kind_of", *numbers, *(a.name for a in facts.attributes), *(r.name for r in facts.relations)]
+        self._extracted = [("/", name, 2) for name in names]
+        if study.backgrounds:
+            session.tell(("set_limits", self.mode, study.limits.seconds, study.limits.stack))
         earlier = len(faults.errors)
         for statement in study.backgrounds:
             with faults.gathering():
                 refuse_remote(statement.file, statement.file.place)
                 self._read(study.locate(statement.file), statement.file.place)
         self.is_whole = len(faults.errors) == earlier
-        outline = self.ask("outline") if self.files else {"defined": [], "called": []}
+        outline: Any = self.ask("outline") if self.files else {"defined": [], "called": [], "open": False}
+        self._has_open_calls: bool = outline["open"]
         self.defined, self.called = (
             {(name, arity): self.place(place) for name, arity, place in reversed(outline[part])}
             for part in ("defined", "called")
@@ -83,7 +94,7 @@ class Background:
     @property
     def sees_everything(self) -> bool:
         """Whether the rules can reach a predicate by a name that they make up."""
-        return self.trust or not self._mentioned.isdisjoint(_INSPECTORS)
+        return self.trust or self._has_open_calls or not self._mentioned.isdisjoint(_INSPECTORS)
 
     @cached_property
     def _mentioned(self) -> set[str]:
@@ -98,7 +109,7 @@ class Background:
         file = self.files[str(path)] = RuleFile(path, read_text(path, place, self._megabytes))
         copy = self.session.folder / "source.pl"
         copy.write_bytes(file.text.encode())
-        for name, offset in self.ask(("read_source", str(path), str(copy))):
+        for name, offset in self.ask(("read_source", str(path), str(copy), self.mode, self._extracted)):
             with self.faults.gathering():
                 loaded = path.parent / (name if name.endswith(".pl") else f"{name}.pl")
                 beside = (self._folder, path.parent.resolve())

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+import threading
+from contextlib import ExitStack, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, NamedTuple
+from typing import IO, Any, ClassVar, NamedTuple
 
-from spada.errors import SpadaError
+from spada.background.installation import find_swipl, prolog_environment
+from spada.errors import SpadaError, printable
 from spada.facts.terms import to_prolog
+from spada.runtime.stopping import checkpoint, scratch
 
-_INSTALL = {"darwin": "brew install swi-prolog", "win32": "winget install SWI-Prolog.SWI-Prolog"}
 _LARGE_BYTES = 80_000_000
 
 
@@ -26,21 +27,6 @@ class Reply(NamedTuple):
 
     value: Any
     faults: list[list[Any]]
-
-
-def find_swipl() -> str:
-    if swipl := shutil.which("swipl"):
-        return swipl
-    command = _INSTALL.get(sys.platform, "sudo apt install swi-prolog-nox")
-    raise SpadaError(f"SWI-Prolog (swipl) is not on the PATH; install it with `{command}`.")
-
-
-def prolog_environment() -> dict[str, str]:
-    """Return the environment without the settings that would point swipl at another installation."""
-    environment = {name: value for name, value in os.environ.items() if name != "SWI_HOME_DIR"}
-    if sys.platform == "linux":
-        environment["LC_ALL"] = "C.UTF-8"  # Prolog takes the encoding of file names from the locale.
-    return environment
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -59,54 +45,77 @@ class Session:
 
     def __init__(self, *, is_eager: bool = True) -> None:
         self._sent = self._answered = 0
+        self._held = ExitStack()
+        self._failure: SpadaError | None = None  # Why the worker could not start.
         if is_eager:
             _ = self._process
 
     @cached_property
     def folder(self) -> Path:
-        return Path(tempfile.mkdtemp(prefix="spada-"))
+        return self._held.enter_context(scratch(Path(tempfile.mkdtemp(prefix="spada-"))))
 
     @cached_property
     def _process(self) -> subprocess.Popen[str]:
         find_swipl()
         # An empty configuration folder keeps the user's init.pl and packs out of the results.
         empty = str(self.folder / "config")
-        return subprocess.Popen(
+        process = subprocess.Popen(
             python_command("spada.background.worker", str(self.folder)),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             cwd=self.folder,
             env=prolog_environment() | {"XDG_CONFIG_HOME": empty, "XDG_DATA_HOME": empty},
-            text=True,
+            encoding="utf-8",
+            errors="backslashreplace",
             start_new_session=True,  # Ctrl-C is for the caller, which then ends the worker.
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),  # Likewise, on Windows.
         )
+        self._relay = threading.Thread(target=_pass_on, args=(process.stderr,), daemon=True)
+        self._relay.start()
+        return process
 
     def __enter__(self) -> Session:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._stop()
-        if "folder" in vars(self):
-            shutil.rmtree(self.folder, ignore_errors=True)
+        self._held.close()
 
     def _stop(self) -> None:
+        self.kill()
         if process := vars(self).pop("_process", None):
+            for pipe in (process.stdin, process.stdout):
+                with suppress(OSError):
+                    pipe.close()
+            process.wait()
+            self._relay.join(1)  # A program that a trusted rule started could keep the pipe open.
+        self._answered = self._sent
+
+    def kill(self) -> None:
+        """End the worker. Any thread may call this."""
+        if (process := vars(self).get("_process")) and process.returncode is None:
             with suppress(OSError):
                 if sys.platform == "win32":
                     process.kill()
                 else:
-                    os.killpg(process.pid, signal.SIGKILL)  # pyswip starts a swipl of its own as it loads.
-            with suppress(OSError):
-                process.communicate()
-        self._answered = self._sent
+                    os.killpg(process.pid, signal.SIGKILL)  # It starts a swipl of its own as it loads.
 
-    def release(self) -> None:
-        """Let Prolog forget everything. Only ending gives its memory back, so a large worker is ended."""
+    def resident_bytes(self) -> int:
         import psutil  # `spada shell DIR` imports this module, and must start fast.
 
         with suppress(psutil.Error):
-            if "_process" in vars(self) and psutil.Process(self._process.pid).memory_info().rss > _LARGE_BYTES:
-                self._stop()
+            if process := vars(self).get("_process"):
+                own = psutil.Process(process.pid)
+                # In a virtual environment on Windows, python.exe only starts the real one.
+                others = own.children() if sys.platform == "win32" else []
+                return sum(each.memory_info().rss for each in (own, *others))
+        return 0
+
+    def release(self) -> None:
+        """Let Prolog forget everything. Only ending gives its memory back, so a large worker is ended."""
+        if self.resident_bytes() > _LARGE_BYTES:
+            self._stop()
 
     def reserved(self, indicators: list[tuple[str, int]]) -> list[str]:
         """Return the names of those predicates that are built into Prolog."""
@@ -125,7 +134,7 @@ class Session:
         assert self._process.stdin is not None
         self._sent += 1
         (self.folder / f"{self._sent}.pl").write_text(to_prolog(request) + ".\n", encoding="utf-8")
-        with suppress(BrokenPipeError):  # The next `ask` reports it.
+        with suppress(OSError):  # The next `ask` reports it.
             self._process.stdin.write(f"{self._sent}\n")
             self._process.stdin.flush()
 
@@ -135,9 +144,14 @@ class Session:
         self.tell(request)
         faults = []
         while self._answered < self._sent:
-            if not self._process.stdout.readline():
+            if not (line := self._process.stdout.readline()):
+                checkpoint()
                 hint = "A trusted rule file may have called halt, or the machine may be out of memory."
-                raise SpadaError(f"SWI-Prolog stopped with status {self._process.wait()}", hint=hint)
+                raise self._failure or SpadaError(f"SWI-Prolog stopped with status {self._process.wait()}", hint=hint)
+            if line != "done\n":
+                message, hint = json.loads(line)
+                self._failure = SpadaError(message, hint=hint)
+                raise self._failure
             self._answered += 1
             file = self.folder / f"{self._answered}.json"
             reply = json.loads(file.read_text(encoding="utf-8"))
@@ -145,3 +159,11 @@ class Session:
             file.unlink()
             file.with_suffix(".pl").unlink()
         return Reply(reply["value"], faults)
+
+
+def _pass_on(printed: IO[str]) -> None:
+    """What rules print is a stranger's text, and must not stop them if nobody reads it."""
+    with printed:
+        while line := printed.readline(10_000):
+            with suppress(OSError, ValueError, AttributeError):
+                sys.stderr.write(printable(line))

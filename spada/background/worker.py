@@ -6,12 +6,15 @@ Each line on standard input names a request in the folder, and is answered by a 
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import sys
 import threading
 from queue import SimpleQueue
 
+from spada.background.installation import point_pyswip_at_swipl
+from spada.errors import SpadaError
 from spada.facts.terms import quote
 from spada.resources import PROLOG
 
@@ -31,12 +34,21 @@ def main(folder: str) -> None:
         if resource.getrlimit(resource.RLIMIT_DATA)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_DATA, (half, half))
 
+    try:
+        point_pyswip_at_swipl()
+    except SpadaError as error:
+        replies.write(json.dumps([error.faults[0].message, error.faults[0].hint]) + "\n")
+        return
+
     from pyswip import Prolog
 
     def prove(goal: str) -> None:
+        # pyswip passes UTF-8, which Prolog takes for Latin-1. Only quoted paths can be other than ASCII.
+        goal = "".join(character if character.isascii() else f"\\x{ord(character):x}\\" for character in goal)
         if not list(Prolog.query(goal, maxresult=1, catcherrors=True)):
             raise RuntimeError(f"{goal} failed")
 
+    prove("set_stream(user_output, encoding(utf8)), set_stream(user_error, encoding(utf8))")
     prove(f"set_prolog_flag(encoding, utf8), use_module({quote(str(PROLOG / 'worker.pl'))})")
     while True:
         path = os.path.join(folder, requests.get())

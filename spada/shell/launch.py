@@ -7,10 +7,12 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from spada.background.session import find_swipl, prolog_environment, python_command
+from spada.background.installation import find_swipl, prolog_environment
+from spada.background.session import python_command
 from spada.errors import SpadaError
-from spada.outputs.placement import require_record
+from spada.outputs.manifest import require_record
 from spada.resources import PROLOG
+from spada.runtime import stopping, terminal
 
 
 def open_shell(path: Path, *, trust: bool, all_facts: bool = False) -> int:
@@ -26,15 +28,28 @@ def open_shell(path: Path, *, trust: bool, all_facts: bool = False) -> int:
 
     from spada.shell.stage import stage
 
-    with tempfile.TemporaryDirectory(prefix="spada-") as scratch:
-        folder = Path(scratch, "study")
+    with stopping.scratch(Path(tempfile.mkdtemp(prefix="spada-"))) as scratch:
+        folder = scratch / "study"
         stage(path, folder, trust=trust, mine=False)
-        return _toplevel(swipl, [str(folder), mode, *python_command("spada.shell.stage", str(Path.cwd()), str(path))])
+        return _toplevel(swipl, [str(folder), mode, *python_command(__name__, str(Path.cwd()), str(path))])
+
+
+def main(*arguments: str) -> None:
+    """Write the shell's folder anew, in a process that shows progress and stops as the command does."""
+    from spada.shell import stage
+
+    terminal.take_over()
+    stopping.become_command()
+    try:
+        stage.main(*arguments)
+    finally:
+        terminal.clear()
 
 
 def _toplevel(swipl: str, arguments: list[str]) -> int:
     # It is this installation's Prolog code that runs, never the copy in a folder.
     command = [swipl, "-q", "-g", "spada_shell:start", "-s", str(PROLOG / "shell.pl"), "--", "spada", *arguments]
+    terminal.clear()
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for Prolog.
     try:
         return subprocess.run(command, env=prolog_environment(), check=False).returncode

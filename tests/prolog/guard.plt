@@ -12,6 +12,6 @@ test(each_step_has_the_full_time, Outcome == true) :-
     guarded(forall(between(1, 8, Step), ( progress(Step), sleep(0.1) )), Outcome).
 test(recursion_meets_the_stack_limit, Cause == stack(16)) :- guarded(deep(0), stopped(Cause, _, _)).
 test(aggregation_is_allowed, fail) :- refusal(aggregate_all(count, member(_, [a]), _), _).
-test(files_are_refused, Cause == calls(open/3)) :- refusal(findall(S, open(f, read, S), _), Cause).
+test(files_are_refused, Cause == forbidden) :- refusal(findall(S, open(f, read, S), _), Cause).
 
 :- end_tests(guard).

@@ -12,7 +12,7 @@ read_text(Text, Loads, Faults) :-
     forget_sources,
     forget_faults,
     with_file(Text, File),
-    read_source(k, File, Loads),
+    read_source(k, File, [Condition, _]>>Condition, Loads),
     check_bindings(r/2),
     take_faults(Faults).
 
