@@ -6,7 +6,6 @@ import argparse
 import gc
 import os
 import shutil
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,6 +15,8 @@ import spada
 from spada.baskets import command as itemsets
 from spada.errors import SpadaError, writing
 from spada.events import command as sequences
+from spada.runtime import stopping, terminal
+from spada.runtime.progress import phase
 
 if TYPE_CHECKING:
     from spada.preparation import Prepared
@@ -23,16 +24,28 @@ if TYPE_CHECKING:
 
 def run() -> NoReturn:
     """Run the command as a process of its own."""
+    if sys.getfilesystemencoding() == "ascii":  # A study is UTF-8, and so are the names of the files in it.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.disable()  # Collections take a tenth of a short run, and free next to nothing.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    status = 0
+    terminal.take_over()
+    stopping.become_command()
     try:
-        status = main(sys.argv[1:])
+        try:
+            status = main(sys.argv[1:])
+        except SystemExit as exit:  # From --help, a wrong option or SIGTERM.
+            status = int(exit.code or 0)
         sys.stdout.flush()
     except BrokenPipeError:
         status = 141
-    os._exit(status)  # Everything is closed by now, and taking the libraries down is slow.
+    except SpadaError as error:
+        if not status:  # Otherwise it has been said.
+            _tell(error)
+        status = 1
+    except KeyboardInterrupt:
+        status = 130
+    terminal.clear()
+    stopping.abandon("", status)  # Everything is closed by now, and taking the libraries down is slow.
 
 
 def main(arguments: Sequence[str]) -> int:
@@ -40,6 +53,8 @@ def main(arguments: Sequence[str]) -> int:
     if getattr(options, "no_cache", False):
         os.environ["SPADA_CACHE"] = "off"  # The shell's `make.` runs in a process of its own.
     try:
+        if options.command in (itemsets.run, sequences.run):
+            return _mine_file(options)
         return options.command(options) or 0
     except SpadaError as error:
         print(error, file=sys.stderr)
@@ -48,7 +63,7 @@ def main(arguments: Sequence[str]) -> int:
         print("spada: error: out of memory\nRaise the support, or lower 'max literals'.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
-        print("spada: interrupted", file=sys.stderr)
+        print(stopping.INTERRUPTED, file=sys.stderr)
         return 130
 
 
@@ -67,7 +82,9 @@ def _parser() -> argparse.ArgumentParser:
         return sub
 
     mine = command(_mine, "mine", "find a study's patterns, rules or subgroups")
-    mine.add_argument("--out", type=Path, metavar="DIR", help="the result folder (default: STUDY's name + -results)")
+    mine.add_argument(
+        "--out", type=Path, metavar="DIR", help="the result folder (default: NAME-results, if that is free)"
+    )
     mine.add_argument("--engine", choices=("bitset", "prolog"), default="bitset", help="what counts the candidates")
     mine.add_argument("--jobs", type=_positive, metavar="N", help="threads to use (default: one for each core)")
     mine.add_argument("--scheduler", metavar="ADDRESS", help="test pairs and count on this Dask cluster")
@@ -102,7 +119,9 @@ def _parser() -> argparse.ArgumentParser:
     init = command(_init, "init", "write a first study and rule file for some layers and tables", study="")
     source = init.add_mutually_exclusive_group(required=True)
     source.add_argument("files", nargs="*", type=Path, default=[], metavar="FILE", help="layers and tables")
-    source.add_argument("--example", metavar="NAME", help="copy a shipped example instead: trafford, sacramento or towns")
+    source.add_argument(
+        "--example", metavar="NAME", help="copy a shipped example instead: trafford, sacramento or towns"
+    )
     init.add_argument("--out", type=Path, metavar="DIR", help="where to write (default: here, or NAME for an example)")
     return parser
 
@@ -122,11 +141,11 @@ def _width() -> int:
 
 
 def _mine(options: argparse.Namespace) -> None:
-    out = options.out or Path(f"{options.study.stem}-results")
+    from spada.outputs.placement import check_destination, default_folder
+
+    check_destination(options.out or default_folder(options.study))
     result = spada.mine(
         options.study,
-        out=out,
-        report=options.report,
         engine=options.engine,
         jobs=options.jobs,
         trust=options.trust,
@@ -134,23 +153,51 @@ def _mine(options: argparse.Namespace) -> None:
         progress=_tell,
         scheduler=options.scheduler,
     )
-    print(f"\n{result.inspect(width=_width())}\nThe results are in {out}. To question them: spada shell {out}")
-    if (out / "report.html").exists():
+    said: list[str] = []
+
+    def tell(line: str) -> None:
+        said.append(line)
+        _tell(line)
+
+    out = result.save(options.out, report=options.report, progress=tell)
+    print(f"\n{result.inspect(width=_width())}")
+    if not options.out and out.name != (usual := f"{options.study.stem}-results") and os.path.lexists(usual):
+        print(f"{usual} is not this study's, and was left alone.")
+    print(f"The results are in {out}. To question them: spada shell {out}")
+    if result.run["mine"] != "patterns" if options.report is None else options.report:
         print(f"To see them: open {out / 'report.html'}")
+    for line in said if sys.stdout.isatty() else ():  # The summary has pushed them off the screen.
+        print(line)
+
+
+def _mine_file(options: argparse.Namespace) -> int:
+    from spada.outputs.placement import check_file
+
+    if options.out:
+        check_file(options.out)
+    with phase("mining"):
+        return options.command(options) or 0
 
 
 def _report(options: argparse.Namespace) -> None:
-    print(f"Wrote {', '.join(map(str, spada.load(options.folder).write_report(options.folder)))}.")
+    written = spada.load(options.folder).write_report(options.folder, progress=_tell)
+    print(f"Wrote {', '.join(map(str, written))}.")
 
 
 def _export(options: argparse.Namespace) -> None:
-    path = options.out or Path(f"rule-{options.rule}.gpkg")
-    spada.load(options.folder).export(options.rule, path, overwrite=options.force)
+    from spada.outputs.placement import check_file
+
+    check_file(path := options.out or Path(f"rule-{options.rule}.gpkg"))
+    result = spada.load(options.folder)
+    with phase("exporting"):
+        result.export(options.rule, path, overwrite=options.force)
     print(f"Wrote {path}.")
 
 
 def _sql(options: argparse.Namespace) -> None:
-    print(spada.load(options.folder).sql(options.id, counts=options.counts))
+    query = spada.load(options.folder).sql(options.id, counts=options.counts)
+    with writing("the output"):
+        sys.stdout.buffer.write(f"{query}\n".encode())  # A database must get each label as it is.
 
 
 def _prepare(options: argparse.Namespace) -> Prepared:
@@ -172,7 +219,8 @@ def _facts(options: argparse.Namespace) -> None:
     for note in prepared.notes:
         _tell(note)
     only = None if options.object is None else observation(prepared.facts, options.object)
-    write_datalog(prepared.facts, sys.stdout.buffer, only, header=only is None)
+    with writing("the output"):
+        write_datalog(prepared.facts, sys.stdout.buffer, only, header=only is None)
 
 
 def _check(options: argparse.Namespace) -> None:
@@ -194,6 +242,7 @@ def _init(options: argparse.Namespace) -> None:
     if options.example:
         written = copy_example(options.example, options.out or Path(options.example))
     else:
-        written = write_starter(options.files, options.out or Path())
+        with phase("reading the data"):
+            written = write_starter(options.files, options.out or Path())
     study = next(path for path in written if path.name == "study.spada")
     print(f"Wrote {', '.join(map(str, written))}.\nNext: spada check {study}, then spada mine {study}")

@@ -16,7 +16,6 @@ from spada.engines.recount import Recount
 from spada.errors import Faults, Place, SpadaError, counted, writing
 from spada.facts.recipes import sql_recipes
 from spada.mining import Mining
-from spada.outputs.folder import write_run
 from spada.outputs.placement import check_destination
 from spada.outputs.record import input_hashes, run_record
 from spada.preparation import prepare_study
@@ -26,6 +25,8 @@ from spada.rules.thresholds import level_line
 from spada.runtime.cache import Cache
 from spada.runtime.cluster import connected
 from spada.runtime.context import Runtime
+from spada.runtime.memory import Memory
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 from spada.sources.database import Databases
 from spada.study import model
@@ -90,13 +91,18 @@ def mine(
         )
     _ = result.run  # The DataFrames are hashed before the caller can change them.
     if out is not None:
-        result.save(out, report=report)
+        result.save(out, report=report, progress=progress)
     return result
 
 
 def run_study(study: model.Study, faults: Faults, session: Session, settings: Settings) -> Result:
     started, say = time.perf_counter(), settings.progress or (lambda line: None)
-    with Threads(settings.jobs) as threads, Databases() as databases, connected(settings.scheduler, say) as cluster:
+    with (
+        Memory(study.limits.memory).watching(session),
+        Threads(settings.jobs) as threads,
+        Databases() as databases,
+        connected(settings.scheduler, say) as cluster,
+    ):
         runtime = Runtime(threads, Cache.usual() if settings.cache else Cache(), cluster)
         study = replace(study, databases=databases)
         prepared = prepare_study(study, faults, session, runtime, trust=settings.trust, all_facts=settings.all_facts)
@@ -117,7 +123,8 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         if task.order:
             from spada.histories import with_sequences  # Other runs need not load its kernels.
 
-            prepared, sequence_rules = with_sequences(prepared)
+            with phase("mining the sequences"):
+                prepared, sequence_rules = with_sequences(prepared)
         mining = Mining(prepared, runtime, say, session if settings.engine == "prolog" else None)
         references = len(mining.language.vocabulary.reference.objects)
         say(f"{counted(prepared.facts.size, 'fact')}, {counted(references, 'reference object')}")
@@ -126,12 +133,14 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
             if settings.engine == "bitset" and settings.recounts
             else None
         )
-        run = mining.subgroups() if task.quest else replace(mining.rules(), sequence_rules=sequence_rules)
+        with phase("mining"):
+            run = mining.subgroups() if task.quest else replace(mining.rules(), sequence_rules=sequence_rules)
         for note in run.prepared.notes:
             if note not in prepared.notes:
                 say(note)
         if recount:
-            recount.check(mining.engine, *run.shown_goals())
+            with phase("recounting in SWI-Prolog"):
+                recount.check(mining.engine, *run.shown_goals())
         recipes = sql_recipes(run.prepared.extraction.maps, run.prepared.facts, run.prepared.extraction.estimates)
     how = {
         "engine": settings.engine,
@@ -144,10 +153,7 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         "seconds": round(time.perf_counter() - started, 3),
         **({"sql": recipes} if recipes else {}),
     }
-    index = run.index()
-
-    def write(folder: Path) -> None:
-        with Threads(settings.jobs) as writers:
-            write_run(folder, run, index, writers)
-
-    return Result(Contents.of_run(run, index, run_record(run, index, how)), write, hashes)
+    with phase("summing up"):
+        index = run.index()
+        contents = Contents.of_run(run, index, run_record(run, index, how), settings.jobs)
+    return Result(contents, hashes, study.path.absolute() if study.path.is_file() else None)

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import shutil
+import warnings
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,8 +14,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spada.arrays import Indices
-from spada.errors import SpadaError, counted, nearest, writing
-from spada.outputs.placement import REBUILT, drafting, refuse_added_layers, replacing, require_record
+from spada.errors import SpadaError, counted, nearest, printable
+from spada.outputs.manifest import REBUILT
+from spada.outputs.placement import Destination, Say, adding_to, drafting
+from spada.outputs.saved import Saved
 from spada.results import screen
 from spada.results.contents import Contents
 from spada.results.goals import Literal
@@ -22,12 +25,17 @@ from spada.results.objects import as_table, rule_columns
 from spada.results.outcomes import Matcher
 from spada.results.sql import as_sql
 from spada.results.wording import statuses
+from spada.runtime.memory import Memory
+from spada.runtime.progress import phase
+from spada.runtime.threads import Threads
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 PathLike = str | os.PathLike[str]
+
+LARGE_BYTES = 1_000_000_000
 
 
 class RuleSet:
@@ -38,6 +46,9 @@ class RuleSet:
 
     def __len__(self) -> int:
         return len(self._ids)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RuleSet, (self._contents, self._ids)
 
     @cached_property
     def _rules(self) -> pd.DataFrame:
@@ -111,7 +122,7 @@ class RuleSet:
     def inspect(self, most: int = 20, *, width: int = 100) -> str:
         """Return the first rules as readable text."""
         heading, rows = self._first(most)
-        return "\n".join([heading, *screen.entries(self._contents, rows, width)])
+        return printable("\n".join([heading, *screen.entries(self._contents, rows, width)]))
 
     def _first(self, most: int) -> tuple[str, list[dict[str, Any]]]:
         rows = self._contents.rule_rows(self._ids[:most])
@@ -162,11 +173,13 @@ class RuleSet:
 class Result(RuleSet):
     """All that one run found."""
 
-    def __init__(
-        self, contents: Contents, write: Callable[[Path], None], hashes: Callable[[], Any] | None = None
-    ) -> None:
+    def __init__(self, contents: Contents, hashes: Callable[[], Any] | None = None, study: Path | None = None) -> None:
         super().__init__(contents, np.arange(len(contents.index)) + 1)
-        self._write, self._hashes = write, hashes
+        self._hashes, self._study = hashes, study
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _ = self.run  # This works out the hashes.
+        return Result, (self._contents, None, self._study)
 
     @property
     def run(self) -> dict[str, Any]:
@@ -201,34 +214,43 @@ class Result(RuleSet):
 
     def inspect(self, most: int | None = None, *, width: int = 100) -> str:
         """Return what `spada mine` prints or, given `most`, that many rules in order of id."""
-        return screen.summary(self._contents, width) if most is None else super().inspect(most, width=width)
+        return printable(screen.summary(self._contents, width)) if most is None else super().inspect(most, width=width)
 
-    def save(self, folder: PathLike, *, report: bool | None = None) -> None:
-        """Write the result folder, whole or not at all. Unless told, `mine patterns` gets no report."""
-        with drafting(Path(folder), self.run) as draft, ThreadPoolExecutor(1) as other:
-            tables = other.submit(self._write, draft)
-            if self.run["mine"] != "patterns" if report is None else report:
-                self.write_report(draft)
-            tables.result()
+    def save(self, folder: PathLike | None = None, *, report: bool | None = None, progress: Say | None = None) -> Path:
+        """Write the result folder, whole or not at all, and return it. By default it is the one that the command uses.
 
-    def write_report(self, folder: PathLike) -> list[Path]:
+        Unless told, `mine patterns` gets no report. `progress`, or else `warnings`, hears of a very large folder,
+        and where any files that the user had changed are kept.
+        """
+        say, size = progress or warnings.warn, self._contents.size()
+        where = Destination(None if folder is None else Path(folder), self._study)
+        with Memory(self.run["limits"].get("memory")).watching(), drafting(where, self.run, say) as draft:
+            _announce(size, draft, say)
+            with phase("writing the results", size, lambda: _bytes_in(draft)), Threads(1) as other:
+                tables = other.submit(self._contents.write, draft)
+                if self.run["mine"] != "patterns" if report is None else report:
+                    self._write_report(draft)
+                tables.result()
+        assert where.folder is not None
+        return where.folder
+
+    def write_report(self, folder: PathLike, *, progress: Say | None = None) -> list[Path]:
         """Write report.html into an existing folder, with findings.gpkg if there is geometry."""
+        with adding_to(Path(folder), progress or warnings.warn) as draft:
+            names = self._write_report(draft)
+        return [Path(folder, name) for name in names]
+
+    def _write_report(self, draft: Path) -> tuple[str, ...]:
         from spada.report.export import write_findings
         from spada.report.page import render_report
 
-        page, package = (Path(folder, name) for name in REBUILT)
-        refuse_added_layers(package)
-        for path in (page, package):
-            if path.is_symlink():  # In someone else's folder, it could lead to any file of the user's.
-                with writing(path):
-                    path.unlink()
-        with replacing(page) as draft:
-            draft.write_bytes(render_report(self._contents, self._matcher).encode())
-        if self.run["about"] not in self._contents.shapes:
-            return [page]
-        with replacing(package) as draft:
-            write_findings(self._contents, self._matcher, draft)
-        return [page, package]
+        page, package = (draft / name for name in REBUILT)
+        with phase("drawing the report"):
+            page.write_bytes(render_report(self._contents, self._matcher).encode(errors="backslashreplace"))
+            if self.run["about"] not in self._contents.shapes:
+                return REBUILT[:1]
+            write_findings(self._contents, self._matcher, package)
+        return REBUILT
 
     def _display(self) -> tuple[str, list[dict[str, Any]]]:
         return screen.headline(self._contents), screen.shown_rows(self._contents)
@@ -240,16 +262,24 @@ class Result(RuleSet):
 
 def load(folder: PathLike) -> Result:
     """Return the result in a folder, as `spada.mine` returned it. No rule file is run."""
-    source = Path(folder).resolve()
-    contents = Contents.of_folder(source)
+    with phase("reading the results"):
+        return Result(Contents.of_saved(Saved.in_folder(Path(folder).resolve())))
 
-    def copy(target: Path) -> None:
-        for name in set(require_record(source)["files"]) - {"run.json", *REBUILT}:
-            if not (source / name).resolve().is_relative_to(source) or not (target / name).resolve().is_relative_to(
-                target
-            ):
-                raise SpadaError(f"{folder} is damaged: it lists {name}, which is outside it")
-            (target / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(source / name, target / name)
 
-    return Result(contents, copy)
+def _announce(size: int, draft: Path, say: Say) -> None:
+    if size >= LARGE_BYTES:
+        hint = "For less, raise the support or the confidence, or lower 'max literals'."
+        free = shutil.disk_usage(draft).free
+        if size > 1.25 * free:  # The size is only an estimate.
+            message = f"the results would take about {size / 1e9:.1f} GB, but the disk has {free / 1e9:.1f} GB free"
+            raise SpadaError(message, hint=f"Choose another --out. {hint}")
+        say(f"The results will take about {size / 1e9:.1f} GB. {hint}")
+
+
+def _bytes_in(folder: Path) -> int:
+    total = 0
+    for inner, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # It is being written.
+                total += os.path.getsize(os.path.join(inner, name))
+    return total

@@ -205,8 +205,8 @@ spada.cli.run()
         ("spada.mining", "judge", False, signal.SIGKILL),
         ("spada.outputs.folder", "write_store", True, signal.SIGKILL),
         ("spada.report.page", "render_report", False, signal.SIGINT),
-        ("spada.outputs.placement", "exchange", False, signal.SIGKILL),
-        ("spada.outputs.placement", "exchange", True, signal.SIGKILL),
+        ("spada.outputs.replacement", "exchange", False, signal.SIGKILL),
+        ("spada.outputs.replacement", "exchange", True, signal.SIGKILL),
     ],
 )
 def test_a_run_killed_at_any_stage_leaves_a_whole_result_and_no_worker(earlier, module, function, afterwards, number):

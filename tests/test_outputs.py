@@ -73,7 +73,7 @@ def test_record_says_what_was_run_and_nothing_of_the_machine(sacramento):
     text = (sacramento / "run.json").read_text()
     record = json.loads(text)
     assert str(ROOT) not in text
-    assert record["format_version"] == 1 and record["swi_prolog"].count(".") == 2
+    assert record["format_version"] == 2 and record["swi_prolog"].count(".") == 2
     assert set(record["inputs"]) == {"study.spada", "tracts.gpkg", "census.csv", "roads.geojson", "knowledge.pl"}
     assert record["attributes"][-1]["breaks"] == [35000, 60000]
     assert sum(level["rules"] for level in record["levels"]) == len(pd.read_csv(sacramento / "rules.csv"))

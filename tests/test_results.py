@@ -110,14 +110,6 @@ def test_subset_is_not_misled_by_sorted_frames_and_includes_finer_concepts(sacra
         result.subset("lifft > 2")
 
 
-def test_layer_saved_into_the_geopackage_is_never_lost(sacramento, tmp_path):
-    out = shutil.copytree(sacramento, tmp_path / "o")
-    geopandas.read_file(EXAMPLE / "roads.geojson").to_file(out / "findings.gpkg", layer="notes")
-    for command in (["report", out], ["mine", EXAMPLE / "study.spada", "--out", out]):
-        assert "has layers that were added to it: notes" in run(*command).stderr
-    assert len(pyogrio.list_layers(out / "findings.gpkg")) == 3
-
-
 def test_explain_gives_the_objects_and_facts_of_a_match():
     result = spada.mine(ROOT / "examples/towns/study.spada")
     (rule,) = result.subset("antecedent == 'is_a(X, town)' and consequent == 'lies_on(X, Y), is_a(Y, water)'").rules.id

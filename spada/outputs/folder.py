@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
+from spada.arrays import Indices
 from spada.outputs.csv import csv_rows
 from spada.outputs.prolog import write_study
 from spada.outputs.run import Run
 from spada.outputs.store import write_store
 from spada.runtime.threads import Threads
+
+_SAMPLE = 200
+_FEW_ROWS = 20_000
+_FACT_BYTES = 45
 
 
 def write_run(folder: Path, run: Run, index: pa.Table, threads: Threads) -> None:
@@ -20,3 +27,15 @@ def write_run(folder: Path, run: Run, index: pa.Table, threads: Threads) -> None
     run.write_tables(folder, index, threads)
     if run.sequence_rules is not None:
         (folder / "sequence_rules.csv").write_bytes(csv_rows(run.sequence_rules, header=True))
+
+
+def expected_bytes(run: Run, rules: int) -> int:
+    """Estimate what `write_run` writes, from a sample of each long table."""
+
+    def size(table: Callable[[Indices], pa.Table], rows: int) -> int:
+        if rows < _FEW_ROWS:
+            return 200 * rows
+        return len(csv_rows(table(np.linspace(0, rows - 1, _SAMPLE, dtype=np.int64)), header=False)) * rows // _SAMPLE
+
+    tables = size(run.pattern_table, len(run.pattern_levels())) + 1.8 * size(run.table, rules)  # rules.pl repeats most.
+    return int(tables) + _FACT_BYTES * run.prepared.facts.size

@@ -4,90 +4,178 @@ from __future__ import annotations
 
 import errno
 import glob
-import json
 import os
 import re
 import shutil
-import signal
-import sqlite3
 import stat
 import tempfile
-import threading
 import uuid
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from itertools import chain, count
 from pathlib import Path
-from typing import Any
 
-from spada.errors import SpadaError, some, writing
-from spada.outputs.system import exchange, is_abandoned, locked
+from spada.errors import SpadaError, writing
+from spada.outputs import manifest
+from spada.outputs.manifest import RECORD, Record, file_hashes, read_record, study_location
+from spada.outputs.replacement import DRAFT, SIDECARS, Replacement, files_in
+from spada.outputs.system import is_abandoned, locked
+from spada.runtime.stopping import remove_folder, scratch, uninterrupted
 
-FORMAT_VERSION = 1
-STAMP = {"program": "spada", "format_version": FORMAT_VERSION}
-REBUILT = ("report.html", "findings.gpkg")  # `spada report` can add these after run.json is written.
+Say = Callable[[str], None]
+
+STAMP = {"program": "spada", "format_version": manifest.FORMAT_VERSION}
+_LITTER = ("lost+found", ".DS_Store", "Thumbs.db", "desktop.ini")  # A new volume or folder is empty but for these.
 
 
-def read_record(folder: Path) -> dict[str, Any] | None:
-    """Return the folder's run.json, or None if it is not a result folder."""
-    try:
-        record = json.loads((folder / "run.json").read_bytes())
-    except (OSError, ValueError):
-        return None
-    return record if isinstance(record, dict) and record.get("program") == "spada" else None
+@dataclass
+class Destination:
+    """Where results go: `folder` or, if that is None, the default one for the `study`, which `drafting` fills in."""
+
+    folder: Path | None
+    study: Path | None = None
+
+
+def default_folder(study: Path) -> Path:
+    """Return NAME-results, or the next name that holds neither another study's results nor anything else."""
+    usual, home = f"{study.stem}-results", study.resolve().parent
+    longer = usual if home == Path.cwd() else f"{home.name}-{usual}"
+
+    def is_own(folder: Path) -> bool:
+        if (record := read_record(folder)) is None:
+            return False
+        # Format 1 does not say where its study was, but nothing in such a folder is ever removed.
+        return record.get("format_version") == 1 or record.get("study_location") == study_location(study, folder)
+
+    taken = sorted(path for name in (usual, longer) for path in Path().glob(f"{glob.escape(name)}*"))
+    names = map(Path, chain([usual, longer], (f"{longer}-{number}" for number in count(2))))
+    pattern = re.compile(rf"{re.escape(usual)}|{re.escape(longer)}(-\d+)?")
+    own = (folder for folder in taken if pattern.fullmatch(folder.name) and is_own(folder))
+    return next(chain(own, filter(_is_vacant, names)))
 
 
 def check_destination(folder: Path) -> None:
-    """Raise an error unless `folder` is new, empty, or an earlier result."""
-    if os.path.exists(folder) and not (folder.is_dir() and (read_record(folder) or not os.listdir(folder))):
+    """Raise an error unless `folder` is new, empty or an earlier result, and files can be written there."""
+    with writing(folder):
+        _refuse_other_content(folder)
+        target = Path(os.path.realpath(folder))
+        tempfile.TemporaryFile(dir=next(path for path in (target, *target.parents) if os.path.lexists(path))).close()
+
+
+def check_file(path: Path) -> None:
+    """Raise an error unless `replacing` could write the file."""
+    with writing(path):
+        if not _is_stream(path):
+            tempfile.TemporaryFile(dir=_writable(path).parent).close()
+
+
+def _refuse_other_content(folder: Path) -> None:
+    if not _is_vacant(folder) and read_record(folder) is None:
         raise SpadaError(f"{folder} exists and is not a result folder", hint="Choose another --out.")
-    if folder.resolve() == Path.cwd():
-        raise SpadaError("the results cannot replace the current folder", hint="Choose another --out.")
-    refuse_added_layers(folder / "findings.gpkg")
 
 
-def refuse_added_layers(package: Path) -> None:
-    """Raise an error if the user has saved layers of their own into a GeoPackage that is about to be replaced."""
+def _is_vacant(folder: Path) -> bool:
     try:
-        with closing(sqlite3.connect(f"{package.resolve().as_uri()}?mode=ro", uri=True)) as database:
-            names = [name for (name,) in database.execute("SELECT table_name FROM gpkg_contents ORDER BY rowid")]
-    except sqlite3.Error:
-        return
-    if added := [name for name in names[1:] if name not in ("rules", "subgroups")]:
-        raise SpadaError(f"{package} has layers that were added to it: {some(added)}", hint="Rename it to keep them.")
-
-
-def require_record(folder: Path) -> dict[str, Any]:
-    """Return the run.json of a folder that this version can open."""
-    if (record := read_record(folder)) is None:
-        raise SpadaError(f"{folder} is not a result folder", hint="Name a study file, or the --out of `spada mine`.")
-    if record.get("format_version") != FORMAT_VERSION:
-        raise SpadaError(f"{folder} was written by a newer spada ({record.get('version')})", hint="Upgrade spada.")
-    return record
+        return all(name in _LITTER or DRAFT.fullmatch(name) for name in os.listdir(folder))
+    except OSError as error:
+        return isinstance(error, FileNotFoundError) or not os.path.lexists(folder)
 
 
 @contextmanager
-def drafting(folder: Path, record: dict[str, Any]) -> Iterator[Path]:
-    """Give the block a hidden folder to fill. If it ends well, add run.json and make that folder `folder`.
+def drafting(where: Path | Destination, record: Record, say: Say = lambda line: None) -> Iterator[Path]:
+    """Give the block a hidden folder to fill. If it ends well, add run.json and put that folder in place.
 
-    Files that the user added to an earlier result stay.
+    `say` is told where any of the user's files were moved.
     """
-    check_destination(folder)
+    where = where if isinstance(where, Destination) else Destination(where)
+    study = where.study or Path(record.get("study", "study"))
+    check_destination(folder := where.folder or default_folder(study))
     target = folder.resolve()
-    draft = target.with_name(f".{target.name}.partial-{uuid.uuid4().hex[:8]}")
     with writing(folder), ExitStack() as held:
         target.parent.mkdir(parents=True, exist_ok=True)
         with locked(target.parent):
             _clear_up(target)
-            draft.mkdir()
-            held.callback(shutil.rmtree, draft, ignore_errors=True)
+            draft = held.enter_context(scratch(_new_draft(target)))
             held.enter_context(locked(draft))
         yield draft
-        whole = STAMP | record
-        whole["files"] = sorted([*_files(draft), "run.json"])
-        text = json.dumps(whole, indent=2, ensure_ascii=False, allow_nan=False)
-        (draft / "run.json").write_text(text + "\n", encoding="utf-8")
-        with locked(target.parent), _uninterrupted():
-            _swap(draft, target)
+        hashes = file_hashes(draft, files_in(draft))
+        location = {"study_location": study_location(study, target)} if where.study else {}
+        manifest.write_record(draft, STAMP | record | location, hashes)
+        with locked(target.parent):
+            # Another study may have taken the default folder meanwhile.
+            where.folder = where.folder or (folder if draft.parent == target else default_folder(study))
+            _put_in_place(draft, where.folder, [*hashes, RECORD], say)
+
+
+@contextmanager
+def adding_to(folder: Path, say: Say) -> Iterator[Path]:
+    """Give the block a hidden folder to fill. If it ends well, its files go into `folder`, which exists."""
+    with writing(folder), scratch(folder / _draft_name("")) as draft:
+        draft.mkdir()
+        with locked(draft):
+            yield draft
+            hashes = file_hashes(draft, files_in(draft))
+            with locked(folder.resolve().parent):
+                new = list(hashes)
+                if record := read_record(folder):
+                    is_edited = record.get("format_version") != 1 and not manifest.is_intact(record)
+                    manifest.write_record(draft, record, manifest.listed_hashes(record) | hashes)
+                    new += [RECORD] * is_edited
+                replacement = Replacement.of(folder, new, is_whole=False)
+                with uninterrupted():
+                    replacement.take_place(draft, [*hashes, RECORD] if record else new)
+    if note := replacement.note(folder):
+        say(note)
+
+
+def _draft_name(name: str) -> str:
+    return f".{name[:50]}.partial-{uuid.uuid4().hex[:8]}"
+
+
+def _new_draft(target: Path) -> Path:
+    """Make the draft beside the target, or inside one that cannot be exchanged, such as a mount point."""
+    beside = target.with_name(_draft_name(target.name))
+    if not target.exists():
+        beside.mkdir()
+        return beside
+    (inside := target / beside.name).mkdir()
+    with suppress(OSError):
+        if target not in (Path.cwd(), *Path.cwd().parents):  # A shell would be left in the folder that is removed.
+            return inside.rename(beside)
+    return inside
+
+
+def _put_in_place(draft: Path, folder: Path, new: list[str], say: Say) -> None:
+    """If that fails after all, the results get another name."""
+    target = folder.resolve()
+    try:
+        _refuse_other_content(folder)
+        replacement = Replacement.of(target, new) if target.exists() else None
+        with uninterrupted():
+            if replacement:
+                replacement.take_place(draft, new)
+            else:
+                draft.rename(target)
+    except (OSError, SpadaError) as error:
+        if not (draft / RECORD).exists():
+            raise
+        names = (draft.with_name(f"{target.name}-{number}") for number in count(2))
+        spare = draft.rename(next(path for path in names if not os.path.lexists(path)))
+        cause = error.faults[0].message if isinstance(error, SpadaError) else error.strerror
+        raise SpadaError(f"cannot replace {folder}: {cause}", hint=f"The results are in {spare}.") from None
+    if replacement and (note := replacement.note(folder)):
+        say(note)
+
+
+def _clear_up(target: Path) -> None:
+    """Remove what killed runs left beside the folder, or in it. A run that lives holds a lock on its draft."""
+    beside = target.parent.glob(f".{glob.escape(target.name[:50])}.partial-????????*")
+    for left in [*beside, *target.glob(".*.partial-????????")]:
+        if left.suffix == ".aside" and not target.exists():
+            left.rename(target)
+        elif is_abandoned(left):
+            remove_folder(left)
 
 
 @contextmanager
@@ -100,14 +188,22 @@ def replacing(path: Path) -> Iterator[Path]:
         if _is_stream(path):
             yield path
             return
-        target = path.resolve()
-        if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=target.parent) as scratch:
-            yield (draft := Path(scratch, path.name))
+        target = _writable(path)
+        with scratch(Path(tempfile.mkdtemp(prefix=".partial-", dir=target.parent))) as hidden:
+            yield (draft := hidden / path.name)
             if target.is_file():
                 shutil.copymode(target, draft)
+            for ending in SIDECARS if path.suffix.lower() == ".gpkg" else ():
+                target.with_name(target.name + ending).unlink(missing_ok=True)
             draft.replace(target)
+
+
+def _writable(path: Path) -> Path:
+    if (target := path.resolve()).is_dir():
+        raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
+    if target.exists() and not os.access(target, os.W_OK):  # A rename would not ask.
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    return target
 
 
 def _is_stream(path: Path) -> bool:
@@ -121,56 +217,3 @@ def _is_stream(path: Path) -> bool:
             return not (stat.S_ISREG(mode) or stat.S_ISDIR(mode))
         path = path.parent / path.readlink()
     return True
-
-
-def _files(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_symlink() or not path.is_dir()}
-
-
-def _clear_up(target: Path) -> None:
-    """Remove what killed runs left beside the folder. A run that lives holds a lock on its draft."""
-    for left in target.parent.glob(f".{glob.escape(target.name)}.partial-????????*"):
-        if left.suffix == ".aside" and not target.exists():
-            left.rename(target)
-        elif is_abandoned(left):
-            shutil.rmtree(left, ignore_errors=True)
-
-
-def _swap(draft: Path, target: Path) -> None:
-    check_destination(target)
-    if not target.exists():
-        draft.rename(target)
-        return
-    added = _files(target) - {*(read_record(target) or {}).get("files", ()), *REBUILT}
-    if clashes := added & _files(draft):
-        raise SpadaError(
-            f"{target / min(clashes)} is not from an earlier run", hint="Move it, or choose another --out."
-        )
-    # The user's files are in both folders before the exchange, so no moment is a bad one to be killed.
-    for name in added:
-        (draft / name).parent.mkdir(parents=True, exist_ok=True)
-        try:
-            os.link(target / name, draft / name, follow_symlinks=False)
-        except (OSError, NotImplementedError):
-            shutil.copy2(target / name, draft / name, follow_symlinks=False)
-    for empty in (
-        path for path in target.rglob("*") if path.is_dir() and not path.is_symlink() and not any(path.iterdir())
-    ):
-        (draft / empty.relative_to(target)).mkdir(parents=True, exist_ok=True)
-    shutil.copymode(target, draft)
-    exchange(draft, target)
-
-
-@contextmanager
-def _uninterrupted() -> Iterator[None]:
-    """Put off Ctrl-C and termination until the block has ended."""
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    caught: list[int] = []
-    handlers = [signal.signal(number, lambda number, _: caught.append(number)) for number in numbers]
-    try:
-        yield
-    finally:
-        for number, handler in zip(numbers, handlers, strict=True):
-            signal.signal(number, handler)
-        for received in caught:
-            signal.raise_signal(received)

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import json
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -57,9 +59,10 @@ def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
     np.savez(data / "facts.npz", **arrays)
 
 
-def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
-    outline = json.loads((data / "facts.json").read_bytes())
-    with np.load(data / "facts.npz") as file:
+def read_store(read: Callable[[str], bytes]) -> tuple[Facts, dict[str, Shapes]]:
+    """`read` returns a file of the result folder."""
+    outline = json.loads(read("data/facts.json"))
+    with np.load(io.BytesIO(read("data/facts.npz"))) as file:
         arrays = dict(file)
 
     def tree(stored: dict[str, Any]) -> Hierarchy:
@@ -67,7 +70,7 @@ def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
 
     types, shapes, attributes = {}, {}, []
     for number, type in enumerate(outline["types"]):
-        table, name = read_arrow(data / f"objects-{number}.arrow"), type["name"]
+        table, name = read_arrow(read(f"data/objects-{number}.arrow")), type["name"]
         objects = Terms(table["label"].combine_chunks(), table["text"].combine_chunks())
         types[name] = ObjectType(name, objects, tree(type["concepts"]), table["finest"].to_numpy())
         if "geometry" in table.column_names:
@@ -88,8 +91,8 @@ def read_store(data: Path) -> tuple[Facts, dict[str, Shapes]]:
     return facts, shapes
 
 
-def read_arrow(path: Path) -> pa.Table:
-    table = pa.feather.read_table(path, memory_map=False)
+def read_arrow(content: bytes) -> pa.Table:
+    table = pa.feather.read_table(pa.BufferReader(content))
     table.validate(full=True)
     return table
 

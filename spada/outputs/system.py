@@ -15,7 +15,7 @@ _HERE, _EXCHANGE = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
 @contextmanager
 def locked(folder: Path, *, wait: bool = True) -> Iterator[bool]:
     """Hold a lock that ends with the block or with the process. Give False where none can be had."""
-    if sys.platform == "win32":
+    if sys.platform == "win32" or not os.access(folder, os.R_OK):
         yield False
         return
     import fcntl

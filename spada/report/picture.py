@@ -15,6 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.path import Path
 from numpy.typing import NDArray
 
+from spada.errors import printable
 from spada.geometry.shapes import Geometries
 from spada.report.drawing import COLOURS, LAYER_COLOURS, OTHERS_COLOUR, Drawing, paths
 from spada.results import wording
@@ -58,10 +59,11 @@ def draw_rule(axes: Axes, contents: Contents, matcher: Matcher, rule: int) -> No
     _scale_bar(axes, drawing)
     title = f"{textwrap.fill(said.sentence, 85)}\n{contents.noun.title()} {rule}: {said.figures}"
     title += f"\nNo finding: {row['reason']}" if row["reason"] else ""
-    axes.set_title(title, fontsize=10, parse_math=False)  # A label may hold dollar signs.
+    axes.set_title(printable(title), fontsize=10, parse_math=False)  # A label may hold dollar signs.
     box = axes.legend(handles=legend, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=4, frameon=False, fontsize=9)
     for text in box.get_texts():
         text.set_parse_math(False)
+        text.set_text(printable(text.get_text()))
 
 
 def _draw(axes: Axes, geometries: Geometries, colours: NDArray[np.str_], *, filled: bool) -> None:

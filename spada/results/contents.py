@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
@@ -14,13 +15,16 @@ import pyarrow as pa
 import pyarrow.csv
 
 from spada.arrays import Indices
-from spada.errors import SpadaError, counted
+from spada.errors import SpadaError, counted, writing
 from spada.facts.model import Facts
 from spada.geometry.shapes import Shapes
-from spada.outputs.placement import require_record
+from spada.outputs.folder import expected_bytes, write_run
+from spada.outputs.replacement import files_in
 from spada.outputs.run import Run, no_patterns
+from spada.outputs.saved import Saved, edited
 from spada.outputs.store import read_arrow, read_store
 from spada.results.goals import GoalReader, Logic
+from spada.runtime.threads import Threads
 from spada.study.task import MEASURES
 
 _TYPES = dict.fromkeys(
@@ -31,6 +35,10 @@ _TYPES |= dict.fromkeys(
 )
 _TYPES |= dict.fromkeys(["pattern", "antecedent", "consequent", "reason", "left", "right"], pa.string())
 _TYPES["finding"] = pa.bool_()
+_NEEDED = {
+    "rules.csv": {"id", "level", "antecedent", "consequent", "count", "antecedent_count", "support", "finding"},
+    "patterns.csv": {"level", "pattern", "count", "support"},
+}
 _DAMAGE = (OSError, ValueError, LookupError, TypeError, BadZipFile, pa.ArrowException)
 
 
@@ -39,6 +47,7 @@ class Contents:
     """`rules` and `patterns` return rows of the CSV files by position. `index` is `Run.index`.
 
     In a run that sought subgroups, those take the place of rules.
+    `write` fills an empty folder with all but run.json and the report, and `size` estimates how many bytes that is.
     """
 
     record: dict[str, Any]
@@ -50,40 +59,52 @@ class Contents:
     patterns: Callable[[Indices], pa.Table]
     negatives: Callable[[Indices], pa.Table]
     sequence_rules: Callable[[Indices], pa.Table]
+    write: Callable[[Path], None]
+    size: Callable[[], int] = lambda: 0
 
     @classmethod
-    def of_run(cls, run: Run, index: pa.Table, record: dict[str, Any]) -> Contents:
+    def of_run(cls, run: Run, index: pa.Table, record: dict[str, Any], jobs: int | None = None) -> Contents:
+        def write(folder: Path) -> None:
+            with Threads(jobs) as threads:
+                write_run(folder, run, index, threads)
+
         sequels = pa.table({}) if run.sequence_rules is None else run.sequence_rules
         tables = (run.table, run.pattern_table, run.negative_table, sequels.take)
-        return cls(record, run.prepared.study.text, run.prepared.facts, run.shapes, index, *tables)
+        facts, size = run.prepared.facts, partial(expected_bytes, run, len(index))
+        return cls(record, run.prepared.study.text, facts, run.shapes, index, *tables, write, size)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A run holds threads and connections, so it is the files that go to another process."""
+        with writing("the temporary files"), tempfile.TemporaryDirectory(prefix="spada-") as scratch:
+            self.write(Path(scratch))
+            files = {name: Path(scratch, name).read_bytes() for name in files_in(Path(scratch))}
+        return Contents.of_saved, (Saved(self.record, list(files), files.__getitem__),)
 
     @classmethod
-    def of_folder(cls, folder: Path) -> Contents:
-        record = require_record(folder)
-        record.pop("files", None)
+    def of_saved(cls, saved: Saved) -> Contents:
+        record = saved.record
 
         def damaged(error: Exception) -> SpadaError:
-            return SpadaError(f"{folder} is damaged: {error}", hint="Mine the study again.")
+            return SpadaError(f"{saved.place} is damaged: {error}", hint="Mine the study again.")
 
         def rows_of(name: str, size: int) -> Callable[[Indices], pa.Table]:
             @cache
             def table() -> pa.Table:
                 options = pa.csv.ConvertOptions(column_types=_TYPES, null_values=[""], strings_can_be_null=True)
                 try:
-                    found = pa.csv.read_csv(folder / name, convert_options=options)
+                    found = pa.csv.read_csv(pa.BufferReader(saved.read(name)), convert_options=options)
                 except _DAMAGE as error:
                     raise damaged(error) from None
-                is_shuffled = "id" in found.column_names and not np.array_equal(found["id"], np.arange(len(found)) + 1)
-                if len(found) != size or is_shuffled:
-                    raise damaged(ValueError(f"{name} has been edited"))
+                if len(found) != size or not _is_as_written(name, found):
+                    raise edited(saved.place, name)
                 return found
 
             return lambda positions: table().take(positions)
 
         try:
-            study = (folder / "data/study.spada").read_text(encoding="utf-8")
-            facts, shapes = read_store(folder / "data")
-            index = read_arrow(folder / "data" / ("subgroups.arrow" if "target" in record else "rules.arrow"))
+            study = saved.read("data/study.spada").decode().replace("\r\n", "\n")
+            facts, shapes = read_store(saved.read)
+            index = read_arrow(saved.read("data/subgroups.arrow" if "target" in record else "data/rules.arrow"))
             patterns = sum(level["patterns"] for level in record["levels"])
             sizes = {"rules.csv": len(index), "patterns.csv": patterns, "negatives.csv": record["negatives"]}
         except _DAMAGE as error:
@@ -93,7 +114,7 @@ class Contents:
         if "target" in record:
             rules = index.select([name for name in index.column_names if name != "series"]).take
             pattern_rows = no_patterns
-        return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels)
+        return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels, saved.copy_to)
 
     @property
     def pattern_count(self) -> int:
@@ -134,3 +155,13 @@ class Contents:
             )
         both = zip(self.rules(positions).to_pylist(), self.index.take(positions).to_pylist(), strict=True)
         return [row | more for row, more in both]
+
+
+def _is_as_written(name: str, table: pa.Table) -> bool:
+    """Format 1 has no hashes, so only its columns and its order can show that a table was sorted and saved."""
+    names = table.column_names
+    if not _NEEDED.get(name, set()).issubset(names) or "" in names:
+        return False
+    if "id" in names:
+        return np.array_equal(table["id"], np.arange(len(table)) + 1)
+    return name != "patterns.csv" or bool((np.diff(table["level"].to_numpy()) >= 0).all())
