@@ -294,3 +294,13 @@ def test_polygon_across_the_antimeridian_has_no_false_neighbours(folder):
         "a.gpkg: no geometry for 1 (nothing)",
         "by: 2 islands of type a (bowtie, england)",
     ]
+
+
+@pytest.mark.parametrize("target", ["home", "shop"])
+def test_distance_works_where_ten_thousand_points_coincide(folder, target):
+    folder.layer("homes.fgb", shapely.points([(500_000, 6_700_000)] * 10_000 + [(500_000, 6_700_300)]), n=range(10_001))
+    folder.layer("shops.fgb", shapely.points([(500_400, 6_700_000)] * 10_000))
+    study = 'layer home from "homes.fgb" id n\nlayer shop from "shops.fgb"\n'
+    (attribute,) = folder.prepare(study + f"attribute far(home) = distance({target}, m) cut at 100").facts.attributes
+    metres, counts = np.unique(attribute.numbers.round(), return_counts=True)
+    assert (metres.tolist(), counts.tolist()) == ({"home": [0, 300], "shop": [400, 500]}[target], [10_000, 1])

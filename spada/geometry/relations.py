@@ -13,6 +13,7 @@ from spada.geometry.boxes import Boxes, BoxTree, TooManyPairs, overlapping
 from spada.geometry.outlines import Outlines, compare
 from spada.geometry.sheets import NoMetres, Scale, Sheet, on_one_plane
 from spada.runtime.cluster import Cluster
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 from spada.study.spatial import BEARINGS, TOLERANCE, SpatialTest
 
@@ -119,8 +120,13 @@ class Pairing:
         if not tests or not is_spread or any(test.name == "nearest" for test in tests):
             return self._passing(tests, pairs)
         blocks = ((*self._among(some), tests) for some in np.array_split(pairs, count))
+        passed = []
         try:  # Here, blocks take turns: GEOS cannot prepare one shape in two threads.
-            return np.concatenate(list((self._cluster.stream if self._cluster else map)(_test_block, blocks)))
+            with phase(total=count) as advance:
+                for own in (self._cluster.stream if self._cluster else map)(_test_block, blocks):
+                    passed.append(own)
+                    advance()
+            return np.concatenate(passed)
         except NoMetres as error:
             raise NoMetres(self.left if error.args[0].crs == self.left.crs else self.right) from None
 
@@ -190,9 +196,16 @@ class Pairing:
         limit: float,
         alongside: bool = False,
     ) -> np.ndarray:
-        parts = np.array_split(np.ascontiguousarray(pairs), max(len(pairs) // _AT_ONCE, 8 if len(pairs) > 500 else 1))
+        count = max(len(pairs) // _AT_ONCE, min(len(pairs) // 500, 32) + 1)
         options = float(enough), float(limit), alongside
-        return np.concatenate(self.threads.map(lambda part: summary(compare(ours, theirs, part, *options)), parts))
+
+        def summarise(part: Pairs) -> Floats | Mask:
+            found = summary(compare(ours, theirs, part, *options))
+            advance()
+            return found
+
+        with phase(total=count) as advance:
+            return np.concatenate(self.threads.map(summarise, np.array_split(np.ascontiguousarray(pairs), count)))
 
     def _within(self, pairs: Pairs, metres: float) -> Mask:
         metres = max(metres, _TIE)
@@ -237,14 +250,8 @@ class Pairing:
         if count not in self._nearest:
             if min(count, len(self.right)) * len(self.left) > self.most:
                 raise TooManyPairs
-            boxes = _with_interiors(self.left)
-            tree = BoxTree.of(boxes if self.is_own else _with_interiors(self.right))
-            # Any `count` objects show how far the nearest can be, and those with the nearest boxes show it best.
-            pairs = tree.nearest(boxes, self.threads, count=min(count, len(self.right)), is_own=self.is_own)
-            reach = np.zeros(len(boxes))
-            np.maximum.at(reach, pairs[:, 0], self.distances(pairs))
-            pairs = tree.overlapping(boxes, self.threads, most=self.most, reach=reach + 2 * _TIE)
-            pairs = pairs[pairs[:, 0] != pairs[:, 1]] if self.is_own else pairs
+            boxes, tree, reach = self._reach(count)
+            pairs = self._within_reach(boxes, tree, reach)
             metres = self.distances(pairs)
             sizes = np.bincount(pairs[:, 0], minlength=len(boxes))
             crowded = np.flatnonzero(sizes[pairs[:, 0]] > count)
@@ -254,6 +261,26 @@ class Pairing:
             kept = metres <= reach[pairs[:, 0]] + _TIE
             self._nearest[count] = pairs[kept], metres[kept]
         return self._nearest[count]
+
+    def least_distances(self) -> Floats:
+        """Return the metres from each left object to the nearest right one, or NaN. No ties are sought at 0."""
+        boxes, tree, least = self._reach(1)
+        pairs = self._within_reach(np.where(least[:, None] > 0, boxes, np.nan), tree, least)
+        np.fmin.at(least, pairs[:, 0], self.distances(pairs))
+        return least
+
+    def _reach(self, count: int) -> tuple[Boxes, BoxTree, Floats]:
+        """Any `count` objects show how far the nearest can be, and those with the nearest boxes show it best."""
+        boxes = _with_interiors(self.left)
+        tree = BoxTree.of(boxes if self.is_own else _with_interiors(self.right))
+        pairs = tree.nearest(boxes, self.threads, count=min(count, len(self.right)), is_own=self.is_own)
+        reach = np.full(len(boxes), np.nan)
+        np.fmax.at(reach, pairs[:, 0], self.distances(pairs))
+        return boxes, tree, reach
+
+    def _within_reach(self, boxes: Boxes, tree: BoxTree, reach: Floats) -> Pairs:
+        pairs = tree.overlapping(boxes, self.threads, most=self.most, reach=np.nan_to_num(reach) + 2 * _TIE)
+        return pairs[pairs[:, 0] != pairs[:, 1]] if self.is_own else pairs
 
 
 def _test_block(block: tuple[Pairing, Pairs, Sequence[SpatialTest]]) -> Mask:
