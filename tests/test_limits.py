@@ -17,6 +17,7 @@ import openpyxl
 import pytest
 import shapely
 from conftest import ROOT, SPADA, quiet, run
+from test_outputs import living_workers
 from test_tables import IDS, JOIN, SAVED, layer
 
 import spada
@@ -212,8 +213,9 @@ spada.cli.run()
 def test_a_run_killed_at_any_stage_leaves_a_whole_result_and_no_worker(earlier, module, function, afterwards, number):
     before, script = snapshot(earlier), KILLED.format(module, function, afterwards, int(number))
     command = [sys.executable, "-c", script, ROOT / "examples/sacramento/refinement.spada", "--out", earlier]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)  # A live worker would hold the pipes.
-    assert done.returncode != 0 and "Traceback" not in done.stderr
+    (scratch := earlier.parents[1] / "scratch").mkdir()
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=os.environ | {"TMPDIR": scratch})
+    assert done.returncode != 0 and "Traceback" not in done.stderr and not living_workers(scratch)
     if (function, afterwards) == ("exchange", True):
         assert spada.load(earlier).run["study"] == "refinement.spada"
     else:

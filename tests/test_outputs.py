@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import psutil
 import pytest
 from conftest import ROOT, SHARED, SPADA, needs_shared, quiet, run, swipl
 
@@ -17,6 +18,15 @@ from benchmarks.common import real_study
 from spada.outputs import rules as rules_module
 
 TOWNS = ROOT / "examples/towns/study.spada"
+
+
+def living_workers(scratch):
+    """Return those that work in the scratch folder, and do not end soon."""
+    for _ in range(100):
+        if not (found := [p for p in psutil.process_iter(["cmdline"]) if f"{scratch}/" in str(p.info["cmdline"])]):
+            break
+        time.sleep(0.1)
+    return found
 
 
 def check_pasted_goals(out, scratch, size):
@@ -119,10 +129,10 @@ def test_run_cut_short_leaves_no_result_and_no_worker(folder, number):
     process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"TMPDIR": str(scratch)})
     assert process.stderr.readline() == "started\n"
     process.send_signal(number)
-    assert "Traceback" not in process.communicate(timeout=10)[1]  # The pipe stays open while a worker lives.
+    assert "Traceback" not in process.communicate(timeout=10)[1]
+    assert not living_workers(scratch)
     assert process.returncode != 0
     assert sorted(os.listdir(folder.path)) == ["k.pl", "scratch", "study.spada"]
-    time.sleep(0.1)
     assert not os.listdir(scratch)
 
 

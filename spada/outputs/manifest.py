@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from spada.errors import SpadaError
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 
 FORMAT_VERSION = 2  # Format 1 has no hashes.
@@ -75,7 +76,7 @@ def file_hashes(folder: Path, names: Iterable[str]) -> dict[str, str]:
         with path.open("rb") as file:
             return name, hashlib.file_digest(file, "sha256").hexdigest()
 
-    with Threads() as threads:
+    with phase("hashing the files"), Threads() as threads:
         return dict(threads.map(hashed, names))
 
 
