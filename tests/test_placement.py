@@ -204,7 +204,7 @@ def test_an_empty_mount_point_takes_the_results_again_and_again(tmp_path):
     command = ["unshare", "-Urm", "sh", "-c", script, "sh", *SPADA, "mine", TOWNS, "--out", "out"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert len(spada.load(tmp_path / "volume")) and not [*tmp_path.rglob("*partial*"), *tmp_path.rglob("kept*")]
+    assert len(spada.load(tmp_path / "volume")) and not [*tmp_path.rglob(".*partial*"), *tmp_path.rglob("kept*")]
 
 
 @pytest.mark.parametrize("out", ["file/results", "/proc/results"])

@@ -204,7 +204,7 @@ def test_report_does_not_write_through_a_link_in_the_folder(sacramento, tmp_path
     (own := tmp_path / "thesis.txt").write_text("years of work")
     (folder / "report.html").unlink()
     (folder / "report.html").symlink_to(own)
-    spada.load(folder).write_report(folder)
+    spada.load(folder).write_report(folder, progress=quiet)
     assert own.read_text() == "years of work" and "<html" in (folder / "report.html").read_text()
 
 

@@ -11,28 +11,30 @@ A path of 500 steps is either 500 lines side by side, or 500 levels deep. Its
 start and its end are kept. See display.pl for the form of Lines.
 */
 
-most_lines(24).
+% A proof that is only a little too long is worth more whole.
+most_lines(whole, 45).
+most_lines(abridged, 26).
 
 %!  abridged(+Lines:list, -Short:list) is det.
 %
 %   Short is Lines, if they are few enough. Otherwise it says what it leaves out.
 
 abridged(Lines, Short) :-
-    (   fits(Lines)
+    (   fits(whole, Lines)
     ->  Short = Lines
     ;   maplist(with_height, Lines, Trees),
         without_middles(1, Trees, Shorter),
         (   member(Depth, [9, 8, 7, 6, 5, 4, 3, 2]),
             maplist(down_to(Depth), Shorter, Short),
-            fits(Short)
+            fits(abridged, Short)
         ->  true
         ;   maplist(down_to(1), Shorter, Short)
         )
     ).
 
-fits(Lines) :-
+fits(Form, Lines) :-
     foldl(add_size, Lines, 0, Size),
-    most_lines(Most),
+    most_lines(Form, Most),
     Size =< Most.
 
 add_size(line(_, _, Children), Size0, Size) :-
