@@ -18,7 +18,7 @@ from spada.result import Result, RuleSet, load
 from spada.rules.reading import parse_rule
 from spada.runtime.cache import Cache
 from spada.runtime.context import Runtime
-from spada.runtime.threads import Threads
+from spada.runtime.threads import Threads, small_matrices
 from spada.sources.database import Databases
 from spada.study.check import read_study
 
@@ -50,7 +50,7 @@ def evaluate(
     else:
         asked = [{"rule": text} for text in ([rules] if isinstance(rules, str) else rules)]
     sides, signs = [parse_rule(each["rule"]) for each in asked], [each.pop("sign", 1) for each in asked]
-    with Threads(jobs) as threads:
+    with Threads(jobs) as threads, small_matrices():
         found = _evaluator(study, data, threads, trust=trust).test(sides, signs, threads)
     for each, figures in zip(asked, found, strict=True):
         if isinstance(figures, SpadaError) and not isinstance(rules, RuleSet):
@@ -86,12 +86,8 @@ def _evaluator(
     text = textwrap.dedent(study) if isinstance(study, str) and "\n" in study else None
     if isinstance(study, Result) or (text is None and os.path.isdir(study)):
         contents = (study if isinstance(study, Result) else load(study)).contents
-        if (covariates := contents.covariates()) is None:
-            raise SpadaError(
-                "this result is too old to test rules on", hint="Test them on its study, or mine it again."
-            )
         weight = contents.record.get("target", {}).get("weight")
-        return Evaluator(contents.facts, covariates, Geography(contents.shapes), weight)
+        return Evaluator(contents.facts, contents.covariates(), Geography(contents.shapes), weight)
     with writing("the temporary files"), Session() as session, Databases() as databases:
         faults = Faults()
         checked = read_study(Path(study if text is None else "<study>"), faults, text)

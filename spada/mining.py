@@ -16,10 +16,6 @@ from spada.deviations.judging import judged
 from spada.engines.bitset import BitsetEngine
 from spada.engines.prolog import PrologEngine
 from spada.errors import counted
-from spada.facts.attributes import with_flags
-from spada.facts.controls import covariates
-from spada.facts.geography import Geography
-from spada.facts.provenance import Provenance, provenance
 from spada.findings.gaps import doubts
 from spada.findings.links import Setting
 from spada.findings.of_rules import judge_negatives, judge_rules, needed_in_full, negative_tables
@@ -36,6 +32,8 @@ from spada.rules.splitting import strong_rules
 from spada.rules.tables import Tables, tables_of
 from spada.rules.thresholds import choose_levels
 from spada.runtime.context import Runtime
+from spada.runtime.progress import phase
+from spada.runtime.threads import small_matrices
 from spada.study.task import Negative, SimpleRules
 
 
@@ -53,8 +51,6 @@ class Mining:
             runtime.cluster,
             prepared.extraction.maps.positions,
         )
-        self.prepared = replace(prepared, facts=with_flags(prepared.facts, prepared.study))
-        self._covariates = covariates(prepared.study, self.prepared.facts, prepared.extraction.maps, self._sources)
         self._start_afresh()
 
     def _start_afresh(self) -> None:
@@ -73,12 +69,6 @@ class Mining:
             return self.engine
         return BitsetEngine(language, self._threads, self._positions, self._cluster)
 
-    @cached_property
-    def _sources(self) -> Provenance:
-        return provenance(
-            self.prepared.study, self.prepared.facts, self.prepared.extraction.layers, self.prepared.calls
-        )
-
     def _complete(self, relations: Collection[int]) -> None:
         if not all(self.prepared.facts.relations[number].is_complete for number in relations):
             self.prepared = self.prepared.completed(relations)
@@ -90,11 +80,9 @@ class Mining:
             self._complete(needed_in_full(self.language, tables))
 
     def _setting(self) -> Setting:
-        layers = ((name, layer.records) for name, layer in self.prepared.extraction.layers.items())
-        geography = Geography(
-            {name: own.shapes for name, own in layers if own.has_geometry}, self.prepared.extraction.maps.sheet
+        return Setting(
+            Sets(self.language, self.engine), self.prepared.covariates, self.prepared.geography, self._threads
         )
-        return Setting(Sets(self.language, self.engine), self._covariates, geography, self._threads)
 
     def _on_level(self, figures: LevelFigures) -> None:
         found = f"{counted(figures.candidates, 'candidate')}, {figures.patterns:,}"
@@ -131,11 +119,14 @@ class Mining:
             if each is not None:
                 self._complete_for(each)
         setting, patterns = self._setting(), replace(patterns, language=self.language)
-        if tables is not None:
-            rules = replace(rules, patterns=patterns)
-            rules, verdicts, shown = judge_rules(rules, tables, task, setting, self._sources, self.engine)
-        if negatives and pairs is not None:
-            negative_verdicts = judge_negatives(negatives, pairs, patterns, task, setting, self._sources)
+        with phase("judging"), small_matrices():
+            if tables is not None:
+                rules = replace(rules, patterns=patterns)
+                rules, verdicts, shown = judge_rules(
+                    rules, tables, task, setting, self.prepared.provenance, self.engine
+                )
+            if negatives and pairs is not None:
+                negative_verdicts = judge_negatives(negatives, pairs, patterns, task, setting, self.prepared.provenance)
         described = np.union1d(np.flatnonzero(verdicts.is_finding), shown)
         verdicts = replace(verdicts, doubts=doubts(rules, described, self._bitsets))
         common = self.prepared, self.language, patterns.figures, verdicts, shown, time.perf_counter() - started
@@ -144,13 +135,16 @@ class Mining:
     def subgroups(self) -> SubgroupRun:
         self._choose_levels()
         assert self.task.quest is not None
-        candidates = discovery.find(self.language, self.task, self.engine, self._sources, self._threads, self._on_level)
+        candidates = discovery.find(
+            self.language, self.task, self.engine, self.prepared.provenance, self._threads, self._on_level
+        )
         started, found, verdicts, shown = time.perf_counter(), candidates.found, Verdicts.none(), np.zeros(0, np.int64)
         members, target = np.zeros((0, 1), np.uint64), candidates.target
         if len(found):
             self._complete_for(tables := discovery.tables_for(candidates, self.language, self.task.quest))
             setting = replace(self._setting(), weights=target and target.weights, has_target=target is not None)
-            found, verdicts, shown = judged(candidates, tables, self.task, setting, self._sources)
+            with phase("judging"), small_matrices():
+                found, verdicts, shown = judged(candidates, tables, self.task, setting, self.prepared.provenance)
             members = setting.sets.covers(found.rows)
         common = self.prepared, self.language, candidates.figures, verdicts, shown, time.perf_counter() - started
         return SubgroupRun(*common, found, candidates.top, target, members)

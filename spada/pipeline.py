@@ -21,7 +21,6 @@ from spada.outputs.record import input_hashes, run_record
 from spada.preparation import prepare_study
 from spada.result import Result
 from spada.results.contents import Contents
-from spada.rules.thresholds import level_line
 from spada.runtime.cache import Cache
 from spada.runtime.cluster import connected
 from spada.runtime.context import Runtime
@@ -149,7 +148,6 @@ def run_study(study: model.Study, faults: Faults, session: Session, settings: Se
         "trusted": settings.trust,
         "swi_prolog": session.version(),
         "recounted_objects": len(recount.objects) if recount else None,
-        "chosen_thresholds": [] if task.levels else list(map(level_line, run.task.levels)),
         "seconds": round(time.perf_counter() - started, 3),
         **({"sql": recipes} if recipes else {}),
     }

@@ -6,7 +6,6 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -17,9 +16,15 @@ from spada.background.files import Background, RuleFile
 from spada.background.session import Session
 from spada.errors import Fault, Faults, SpadaError, counted, nearest, writing
 from spada.facts import review
+from spada.facts.attributes import with_flags
+from spada.facts.controls import covariates
+from spada.facts.covariates import Covariates
 from spada.facts.extract import Extraction, extract
+from spada.facts.geography import Geography
 from spada.facts.model import Facts, Reference
 from spada.facts.progressive import brought_up_to_date, completed, refined
+from spada.facts.provenance import Provenance, provenance
+from spada.geometry.shapes import Shapes
 from spada.patterns.selection import check_clause
 from spada.patterns.vocabulary import Vocabulary
 from spada.runtime.cache import Cache
@@ -36,13 +41,14 @@ from spada.study.task import Quest, Task
 
 @dataclass(frozen=True)
 class Prepared:
-    """A checked study and all its facts. `calls` says which predicates each rule of the background calls."""
+    """A checked study and all its facts. `provenance` and `covariates` are what judging needs beside them."""
 
     study: Study
     facts: Facts
     extraction: Extraction
     rule_files: tuple[RuleFile, ...]
-    calls: list[Any]
+    provenance: Provenance
+    covariates: Covariates
     warnings: tuple[Fault, ...]
     memory: Memory
 
@@ -54,6 +60,15 @@ class Prepared:
     def notes(self) -> list[str]:
         """The audit in brief: what was repaired, left out or found odd."""
         return [str(entry) for entry in self.audit if not entry.is_routine]
+
+    @cached_property
+    def shapes(self) -> dict[str, Shapes]:
+        layers = ((name, layer.records) for name, layer in self.extraction.layers.items())
+        return {name: own.shapes for name, own in layers if own.has_geometry}
+
+    @property
+    def geography(self) -> Geography:
+        return Geography(self.shapes, self.extraction.maps.sheet)
 
     @property
     def is_complete(self) -> bool:
@@ -111,17 +126,20 @@ def prepare_study(
         with faults.gathering():
             _check_levels(study, facts)
     faults.stop_on_errors()
+    facts = with_flags(facts, study)
     if study.task and study.task.quest:
         facts = _with_known_targets(study.task.quest, facts, extraction.audit)
     if study.task and study.task.clauses:
         _check_selectors(study.task, facts, faults)
+    sources = provenance(study, facts, extraction.layers, background.calls)
+    held = covariates(study, facts, extraction.maps, sources)
     if study.task and not all(relation.is_complete for relation in facts.relations):
         facts = refined(facts, estimates, study.limits, study.task.least_supports(max(facts.relation_tree.depths)))
     memory.check("finding the facts")
     review.warn_of_empty_facts(study, facts, faults)
     review.warn_of_flags(study, facts, faults)
     return Prepared(
-        study, facts, extraction, tuple(background.files.values()), background.calls, tuple(faults.warnings), memory
+        study, facts, extraction, tuple(background.files.values()), sources, held, tuple(faults.warnings), memory
     )
 
 

@@ -44,6 +44,11 @@ class RuleSet:
     def __init__(self, contents: Contents, ids: Indices) -> None:
         self._contents, self._ids = contents, ids
 
+    @property
+    def contents(self) -> Contents:
+        """All that the run holds, for spada's own use."""
+        return self._contents
+
     def __len__(self) -> int:
         return len(self._ids)
 

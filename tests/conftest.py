@@ -72,6 +72,7 @@ def no_cache(tmp_path_factory):
     """The tests leave the user's own cache alone. Those of the cache name a folder of their own."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("SPADA_CACHE", "off")
+        patch.setenv("SPADA_PROGRESS", "off")  # On a busy machine, its lines would come among those that are tested.
         patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
         yield
 

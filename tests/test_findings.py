@@ -154,7 +154,8 @@ def test_effect_is_the_plain_difference_in_the_users_units_and_the_adjusted_one_
     spend = 100 + 20 * people + 8 * has_shop + 10 * next(noise)
     lines = 'attribute shop(zone) = shop\nattribute spend(zone) = spend in 3 quantiles unit "$"'
     columns = {"people": people, "shop": np.where(has_shop, "yes", "no"), "spend": spend}
-    task = "level 1 support 5% confidence 40%\nconsequent has only spend\nantecedent has shop = yes\ncontrolling for people"
+    task = "level 1 support 5% confidence 40%\ncontrolling for people\n"
+    task += "consequent has only spend\nantecedent has shop = yes"
     result = mine_grid(folder, lines, task=task, **columns)
     (found,) = result.findings.itertuples()
     assert (found.outcome, found.unit, found.held_equal) == ("spend", "$", "people, position")

@@ -83,6 +83,7 @@ command(counterexamples, "counterexamples(Rule)",
         ]).
 command(why, "why(Rule, Object)",
         [ "Prove that an object is an example, through your clauses down to the facts.",
+          "A long proof is abridged. why_all(Rule, Object) writes every step.",
           "Quote an id that starts with a capital letter: why(7, 'E00030771')."
         ]).
 command(why_not, "why_not(Rule, Object)",

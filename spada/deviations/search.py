@@ -26,6 +26,8 @@ class TopSearch(Search):
     descriptions that are scored anyway, and take no part in the pruning.
     """
 
+    keeps_all_frequent = False
+
     def __init__(
         self, language: Language, task: Task, engine: Engine, threads: Threads, allowance: Allowance, scorer: Scorer
     ) -> None:

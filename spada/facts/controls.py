@@ -116,7 +116,8 @@ class _Reader:
 
     def origin(self, statement: AttributeStatement, attribute: Attribute, sources: Sources) -> Origin:
         type, expression = attribute.type, statement.expression
-        rates = [each for each in divisors_of(expression) if all(self._has(type, name) for name in columns_of(each))]
+        rates = [each for each in divisors_of(expression) if not terms_of(each, Measurement)]
+        rates = [each for each in rates if all(self._has(type, name) for name in columns_of(each))]
         divisors = tuple(Control(expression_text(each), type, self._numbers(type, each)) for each in rates)
         origin = Origin(unit=unit_of(statement), divisors=divisors)
         measured = [m for m in terms_of(expression, Measurement) if m.target or not isinstance(m, Trend | Items)]

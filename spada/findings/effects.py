@@ -58,7 +58,7 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
         if test.right.is_single and not first.path and conditions.end(first.test):
             number = test.right.signal.forms[0]
             outcome = linear.setdefault(number, Variable(number.name, "linear", number.at))
-            name, unit = number.name, conditions.origin(first.test).unit or None
+            name, unit = number.name, _as_text(conditions.origin(first.test).unit) or None
         described.append((name, unit))
         plain = test.hypothesis._replace(outcome=outcome)
         raw.append(plain._replace(exposures=(test.left.matches,), controls=()))
@@ -86,8 +86,15 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
             *_interval(means[0] - means[1], *plain_scores[3:, 0, 0]),
             *_interval(slope * gap, error * abs(gap), degrees),
         ]
-        found.append(Effect(*names, *(float(f"{figure:.6g}") for figure in figures), ", ".join(dict.fromkeys(held))))  # type: ignore[call-arg, arg-type]
+        found.append(
+            Effect(*names, *(float(f"{figure:.6g}") for figure in figures), _as_text(", ".join(dict.fromkeys(held))))
+        )  # type: ignore[call-arg, arg-type]
     return found
+
+
+def _as_text(cell: str) -> str:
+    """A space in front keeps a spreadsheet from taking a column's name for a formula."""
+    return f" {cell}" if cell.startswith(tuple("=+-@\t\r")) else cell
 
 
 def _means(values: Floats, matches: Floats, weights: Floats | None) -> tuple[float, float]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -17,6 +18,7 @@ from spada.patterns.rows import distinct_rows, groups
 from spada.patterns.vocabulary import REFERENCE
 from spada.rules.sets import LEFT, RIGHT, SCOPE, Sets
 from spada.runtime.kernels import kernel
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 
 _AT_ONCE = 32
@@ -32,8 +34,9 @@ def inflation(sets: Sets, comparisons: Indices, hypotheses: Hypotheses, tester: 
             # Each table needs three fields: one that marks its objects, and its two sides, centred.
             every = np.vstack([own[:, [SCOPE, chosen]] for chosen in (SCOPE, LEFT, RIGHT)])
             fields, which = distinct_rows(np.column_stack([every, np.repeat([0, 1, 1], len(own))]))
-            measure = partial(_products, sample, batch.bitsets, fields.astype(np.int64))
-            parts = threads.over(-(-len(fields) // _AT_ONCE), measure, grain=1 + 20_000 // len(sample))
+            with phase(total=len(fields)) as advance:
+                measure = partial(_products, sample, batch.bitsets, fields.astype(np.int64), advance)
+                parts = threads.over(-(-len(fields) // _AT_ONCE), measure, grain=1 + 20_000 // len(sample))
             trios, trio = distinct_rows(which.reshape(3, -1).T)
             excess = np.zeros(len(trios))
             for sums in map(np.vstack, zip(*parts, strict=True)):
@@ -43,11 +46,14 @@ def inflation(sets: Sets, comparisons: Indices, hypotheses: Hypotheses, tester: 
     return found
 
 
-def _products(sample: Sample, bitsets: Bitsets, fields: Indices, part: slice) -> list[Floats]:
+def _products(
+    sample: Sample, bitsets: Bitsets, fields: Indices, advance: Callable[[int], None], part: slice
+) -> list[Floats]:
     tiles = []
     for first in range(_AT_ONCE * part.start, _AT_ONCE * part.stop, _AT_ONCE) if sample.pyramids else ():
         values = _fields(bitsets, fields[first : first + _AT_ONCE], sample.objects)
         tiles.append([near_products(pyramid, values) for pyramid in sample.pyramids])
+        advance(len(values))
     return list(map(np.vstack, zip(*tiles, strict=True)))
 
 

@@ -17,6 +17,7 @@ from spada.findings.hypotheses import Hypothesis, Population
 from spada.findings.sample import Sample
 from spada.findings.score_test import SCALES, Groups, Scope, Scores, incidence
 from spada.findings.variables import Variable
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 
 _VALUES_AT_ONCE = 2_000_000
@@ -170,7 +171,7 @@ class Tester:
             (np.full((len(Scores._fields), len(each.exposures), len(scales)), np.nan), 0.0) for each in hypotheses
         ]
 
-        def test(scope: Scope, controls: tuple[Variable, ...], numbers: list[int]) -> None:
+        def test(scope: Scope, controls: tuple[Variable, ...], numbers: list[int]) -> int:
             pairs = [(n, exposure) for n in numbers for exposure in hypotheses[n].exposures]
             own = {n: self.groups(hypotheses[n]) for n in numbers}
             every = dict.fromkeys(groups for each in own.values() for groups in each)
@@ -180,15 +181,19 @@ class Tester:
             ends = np.cumsum([len(hypotheses[n].exposures) for n in numbers])
             for n, part in zip(numbers, np.split(np.stack(scores, axis=2), ends[:-1], axis=1), strict=True):
                 found[n] = part, scope.size
+            return len(numbers)
 
-        for (population, key), by_controls in batches.items():
-            if scope := self._scope(population, key):
-                self._conditions.language.memory.check("judging the rules")
-                step = max(4, _VALUES_AT_ONCE // (4 * len(scope)))
-                jobs = [
-                    (scope, c, own[n : n + step]) for c, own in by_controls.items() for n in range(0, len(own), step)
-                ]
-                self._threads.map(lambda job: test(*job), jobs)
+        with phase(total=len(hypotheses)) as advance:
+            for (population, key), by_controls in batches.items():
+                if scope := self._scope(population, key):
+                    self._conditions.language.memory.check("judging the rules")
+                    step = max(4, _VALUES_AT_ONCE // (4 * len(scope)))
+                    jobs = [
+                        (scope, c, own[n : n + step])
+                        for c, own in by_controls.items()
+                        for n in range(0, len(own), step)
+                    ]
+                    self._threads.map(lambda job: advance(test(*job)), jobs)
         return found
 
     def evidence(self, claims: Sequence[tuple[Hypothesis, int]]) -> list[Evidence]:

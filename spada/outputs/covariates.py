@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import json
+from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
@@ -28,11 +30,9 @@ def write_covariates(data: Path, covariates: Covariates) -> None:
     np.savez(data / "covariates.npz", **arrays)
 
 
-def read_covariates(data: Path) -> Covariates | None:
-    """Return None for a folder of format 1, which has none."""
-    if not (data / "covariates.json").exists():
-        return None
-    with np.load(data / "covariates.npz") as arrays:
+def read_covariates(read: Callable[[str], bytes]) -> Covariates:
+    """`read` returns a file of the result folder."""
+    with np.load(io.BytesIO(read("data/covariates.npz"))) as arrays:
 
         def restored(stored: dict[str, Any]) -> Any:
             if "array" in stored:
@@ -40,4 +40,4 @@ def read_covariates(data: Path) -> Covariates | None:
             made = _CLASSES[stored.pop("class")]
             return made(**{name: tuple(value) if isinstance(value, list) else value for name, value in stored.items()})
 
-        return json.loads((data / "covariates.json").read_bytes(), object_hook=restored)
+        return json.loads(read("data/covariates.json"), object_hook=restored)

@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from spada.arrays import Indices
+from spada.outputs.covariates import write_covariates
 from spada.outputs.csv import csv_rows
 from spada.outputs.prolog import write_study
 from spada.outputs.run import Run
 from spada.outputs.store import write_store
+from spada.preparation import Prepared
 from spada.runtime.threads import Threads
 
 _SAMPLE = 200
@@ -23,10 +25,16 @@ _FACT_BYTES = 45
 def write_run(folder: Path, run: Run, index: pa.Table, threads: Threads) -> None:
     """Fill an empty folder with all but run.json and the report."""
     write_study(folder, run.prepared, ("mined", len(run.pattern_levels()), len(index), (run.shown + 1).tolist()))
-    write_store(folder / "data", run.prepared.facts, run.shapes)
+    write_data(folder, run.prepared)
     run.write_tables(folder, index, threads)
     if run.sequence_rules is not None:
         (folder / "sequence_rules.csv").write_bytes(csv_rows(run.sequence_rules, header=True))
+
+
+def write_data(folder: Path, prepared: Prepared) -> None:
+    """Write what Python reads back: the facts, the geometry and the covariates."""
+    write_store(folder / "data", prepared.facts, prepared.shapes)
+    write_covariates(folder / "data", prepared.covariates)
 
 
 def expected_bytes(run: Run, rules: int) -> int:

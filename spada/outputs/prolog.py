@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -40,7 +41,8 @@ def write_study(folder: Path, prepared: Prepared, *more: tuple[object, ...]) -> 
         write_datalog(prepared.facts, file)
     terms = [*_schema(prepared), *more]
     for number, rule_file in enumerate(prepared.rule_files, start=1):
-        name = f"{number}-{rule_file.path.name}"
+        # In an ASCII locale, Prolog can open no other name.
+        name = f"{number}-{re.sub('[^ -~]', '_', rule_file.path.name)}"
         (data / "background" / name).write_bytes(rule_file.text.encode())
         terms.append(("rule_file", prepared.study.name_of(rule_file.path), name))
     (data / "schema.pl").write_bytes("".join(f"{to_prolog(term)}.\n" for term in terms).encode())

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +12,6 @@ import pyarrow as pa
 
 from spada.arrays import Indices
 from spada.findings.verdicts import Verdicts
-from spada.geometry.shapes import Shapes
 from spada.patterns.language import Language
 from spada.patterns.rows import Rows
 from spada.patterns.search import LevelFigures
@@ -42,11 +40,6 @@ class Run(ABC):
     @property
     def references(self) -> int:
         return len(self.language.vocabulary.reference.objects)
-
-    @cached_property
-    def shapes(self) -> dict[str, Shapes]:
-        layers = ((name, layer.records) for name, layer in self.prepared.extraction.layers.items())
-        return {name: own.shapes for name, own in layers if own.has_geometry}
 
     def pattern_levels(self) -> Indices:
         """Return the level of each row of patterns.csv."""

@@ -48,6 +48,7 @@ def write_store(data: Path, facts: Facts, shapes: dict[str, Shapes]) -> None:
             {
                 **{"name": a.name, "type": a.type, "values": tree(a.values), "pairs": stored(a.pairs)},
                 **{"exclusive": a.exclusive, "numbers": stored(a.numbers), "breaks": a.breaks},
+                "is_flag": bool(a.flag_size),
                 "intervals": list(a.intervals.values()),
             }
             for a in facts.attributes
@@ -78,8 +79,11 @@ def read_store(read: Callable[[str], bytes]) -> tuple[Facts, dict[str, Shapes]]:
     for a in outline["attributes"]:
         values, pairs, numbers = tree(a["values"]), arrays[a["pairs"]], arrays.get(a["numbers"])
         intervals = dict(zip(values.nodes, a["intervals"], strict=False))
+        flag_size = len(types[a["type"]]) * a.get("is_flag", False)
         attributes.append(
-            Attribute(a["name"], a["type"], values, pairs, a["exclusive"], numbers, tuple(a["breaks"]), intervals)
+            Attribute(
+                a["name"], a["type"], values, pairs, a["exclusive"], numbers, tuple(a["breaks"]), intervals, flag_size
+            )
         )
     relations = tuple(  # A folder of format 1 may give only a relation's names and pairs.
         Relation(name, source, target, arrays[key], *(more or [source == target and is_mutual(arrays[key])]))

@@ -16,6 +16,7 @@ from spada.arrays import Indices
 from spada.patterns.language import Language
 from spada.patterns.rows import SHIFT, TEST, Projections, Rows, RowTable, distinct_rows, find_slot, project_row
 from spada.runtime.kernels import kernel
+from spada.runtime.progress import tracked
 from spada.runtime.threads import Threads
 
 BATCH = 500_000
@@ -138,7 +139,7 @@ def _fan_out(firsts: NDArray[np.intp], ends: NDArray[np.intp]) -> Iterator[tuple
     """Yield (n, choice) for each choice in range(firsts[n], ends[n]), about BATCH at a time."""
     sizes = ends - firsts
     before = np.cumsum(sizes) - sizes
-    for part in np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(before // BATCH)) + 1):
+    for part in tracked(np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(before // BATCH)) + 1)):
         if len(positions := np.repeat(part, sizes[part])):
             yield positions, np.arange(len(positions)) + (firsts - before + before[part[0]])[positions]
 

@@ -19,12 +19,14 @@ from numpy.typing import NDArray
 
 from spada.arrays import Indices, Mask
 from spada.errors import SpadaError
+from spada.patterns.forecast import Forecast
 from spada.patterns.language import Engine, Language
 from spada.patterns.refinement import Refiner
 from spada.patterns.reporting import representatives, wanted_rows
 from spada.patterns.rows import SHIFT, TEST, Rows, RowTable, distinct_rows
 from spada.patterns.selection import Allowance
 from spada.patterns.vocabulary import REFERENCE
+from spada.runtime.progress import phase, tracked
 from spada.runtime.threads import Threads
 from spada.shares import least_count
 from spada.study.task import Compression, Level, Task
@@ -105,6 +107,8 @@ def search(
 class Search:
     """A subclass can keep fewer patterns than are frequent, and so have their refinements pruned."""
 
+    keeps_all_frequent = True
+
     def __init__(
         self,
         language: Language,
@@ -127,7 +131,8 @@ class Search:
     def run(self, on_level: Callable[[LevelFigures], None]) -> Patterns:
         for level in self.task.levels:
             started = time.perf_counter()
-            self.mine_level(level)
+            with phase(f"searching level {level.number}"):
+                self.mine_level(level)
             self.figures[-1].seconds = time.perf_counter() - started
             on_level(self.figures[-1])
         listed = wanted = wanted_rows(self.language, self.table, self.task)
@@ -146,7 +151,7 @@ class Search:
             return
         relations = self._relations(level.number)
         skeletons, seen = [language.key_skeleton], {language.key_skeleton}
-        for skeleton in skeletons:  # The list grows as it is read, breadth first.
+        for skeleton in tracked(skeletons):  # The list grows as it is read, breadth first.
             edges = len(language.skeletons[skeleton].edges)
             refiner = self._refiner(skeleton, level.number)
             if level.number > 1 and not self.found[refiner.ancestor.skeleton, 0]:
@@ -236,7 +241,15 @@ class Search:
             items = refiner.items_in(parents) if size else refiner.all_items()
             if size == 1 and refiner.level == 1:
                 self._refuse_explosion(refiner, items, most)
+            if self.keeps_all_frequent and self.budget == math.inf:
+                counted = sum(figures.candidates for figures in self.figures)
+                forecast = Forecast(refiner, self.table, counted, self._meets_support, self.threads)
+                if excess := forecast.excess(parents, items, range(size, most), self.task.limits):
+                    raise self._refusal(*excess)
             self._count(refiner, size + 1, refiner.add_value(parents, size, items))
+
+    def _meets_support(self, rows: Rows) -> Mask:
+        return self.engine.count(rows) >= self.figures[-1].minimum_count
 
     def _count(self, refiner: Refiner, size: int, batches: Iterable[Rows]) -> None:
         figures, table = self.figures[-1], self.table
@@ -281,10 +294,10 @@ class Search:
             frequent[best] = False
             row, items, size = rows[best : best + 1], items[frequent], size + 1
 
-    def _refusal(self, excess: str, setting: str) -> SpadaError:
+    def _refusal(self, excess: str, setting: str, estimate: str = "") -> SpadaError:
         level, limits = self.figures[-1].level, self.task.limits
         hint = (
-            f"Raise the support, or lower 'max literals' (now {limits.literals}) or 'max variables' "
+            f"{estimate}Raise the support, or lower 'max literals' (now {limits.literals}) or 'max variables' "
             f"(now {limits.variables}). To go on regardless, raise 'max {setting}'."
         )
         return SpadaError(f"there are more than {excess} by level {level.number}", level.place, hint)

@@ -16,8 +16,11 @@ import pyarrow.csv
 
 from spada.arrays import Indices
 from spada.errors import SpadaError, counted, writing
+from spada.facts.covariates import Covariates
 from spada.facts.model import Facts
+from spada.findings.effects import Effect
 from spada.geometry.shapes import Shapes
+from spada.outputs.covariates import read_covariates
 from spada.outputs.folder import expected_bytes, write_run
 from spada.outputs.replacement import files_in
 from spada.outputs.run import Run, no_patterns
@@ -34,6 +37,8 @@ _TYPES |= dict.fromkeys(
     ["id", "level", "count", "antecedent_count", "left_count", "right_count", "table_n", "unjudged"], pa.int64()
 )
 _TYPES |= dict.fromkeys(["pattern", "antecedent", "consequent", "reason", "left", "right"], pa.string())
+_TYPES |= dict.fromkeys(["p_uncorrected", "correction", *Effect._fields], pa.float64()) | {"effective_n": pa.int64()}
+_TYPES |= dict.fromkeys(["kind", "scale", "outcome", "unit", "held_equal"], pa.string())
 _TYPES["finding"] = pa.bool_()
 _NEEDED = {
     "rules.csv": {"id", "level", "antecedent", "consequent", "count", "antecedent_count", "support", "finding"},
@@ -59,6 +64,7 @@ class Contents:
     patterns: Callable[[Indices], pa.Table]
     negatives: Callable[[Indices], pa.Table]
     sequence_rules: Callable[[Indices], pa.Table]
+    covariates: Callable[[], Covariates]
     write: Callable[[Path], None]
     size: Callable[[], int] = lambda: 0
 
@@ -71,7 +77,17 @@ class Contents:
         sequels = pa.table({}) if run.sequence_rules is None else run.sequence_rules
         tables = (run.table, run.pattern_table, run.negative_table, sequels.take)
         facts, size = run.prepared.facts, partial(expected_bytes, run, len(index))
-        return cls(record, run.prepared.study.text, facts, run.shapes, index, *tables, write, size)
+        return cls(
+            record,
+            run.prepared.study.text,
+            facts,
+            run.prepared.shapes,
+            index,
+            *tables,
+            lambda: run.prepared.covariates,
+            write,
+            size,
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A run holds threads and connections, so it is the files that go to another process."""
@@ -101,6 +117,14 @@ class Contents:
 
             return lambda positions: table().take(positions)
 
+        def covariates() -> Covariates:
+            if "data/covariates.json" not in saved.names:
+                raise SpadaError(f"{saved.place} is too old to test rules on", hint="Mine its study again.")
+            try:
+                return read_covariates(saved.read)
+            except _DAMAGE as error:
+                raise damaged(error) from None
+
         try:
             study = saved.read("data/study.spada").decode().replace("\r\n", "\n")
             facts, shapes = read_store(saved.read)
@@ -114,7 +138,9 @@ class Contents:
         if "target" in record:
             rules = index.select([name for name in index.column_names if name != "series"]).take
             pattern_rows = no_patterns
-        return cls(record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels, saved.copy_to)
+        return cls(
+            record, study, facts, shapes, index, rules, pattern_rows, negatives, sequels, covariates, saved.copy_to
+        )
 
     @property
     def pattern_count(self) -> int:

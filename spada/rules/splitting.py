@@ -20,6 +20,7 @@ from spada.patterns.skeletons import binding_orders
 from spada.rules.model import Form, Rules
 from spada.rules.simple import is_simple
 from spada.runtime.kernels import kernel, popcount
+from spada.runtime.progress import tracked
 from spada.runtime.threads import Threads
 from spada.shares import least_counts
 from spada.study.task import Constraint, Task
@@ -62,7 +63,7 @@ def strong_rules(patterns: Patterns, task: Task, engine: Engine, threads: Thread
         return _split(chosen, most_covered, cuts, bare, task.limits.consequent, *stored)
 
     wanted = np.flatnonzero((patterns.wanted | is_extra) & task.seeks_rules)
-    for group in (wanted[positions] for positions in groups(table.rows[wanted, 0])):
+    for group in (wanted[positions] for positions in tracked(list(groups(table.rows[wanted, 0])), "making rules")):
         cuts = _cuts(language, int(table.rows[group[0], 0]), task.limits.consequent, forms)
         places = int(patterns.lengths[group].max()) + language.variables
         splits_each = sum(math.comb(places, k) for k in range(1, min(task.limits.consequent, places) + 1))

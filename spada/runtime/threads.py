@@ -6,9 +6,11 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import copy_context
 from typing import Any, TypeVar
+
+import threadpoolctl
 
 from spada.runtime.stopping import checkpoint, stoppable
 
@@ -74,3 +76,8 @@ class Threads:
         """Call `function` on slices that partition range(size). Less than `grain` is not worth a thread."""
         parts = max(1, min(4 * self.jobs, size // max(grain, 1)))
         return self.map(function, (slice(size * n // parts, size * (n + 1) // parts) for n in range(parts)))
+
+
+def small_matrices() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread in a block. On many small matrices its own threads only get in the way of ours."""
+    return threadpoolctl.threadpool_limits(1, "blas")

@@ -14,37 +14,41 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spada.errors import SpadaError
+from spada.errors import SpadaError, printable
 from spada.facts.geography import Geography
 from spada.findings import wording
 from spada.findings.single import Evaluator, Sides
 from spada.outputs.covariates import read_covariates
 from spada.outputs.store import read_store
 from spada.rules.reading import parse_rule, split_of
-from spada.runtime.threads import Threads
+from spada.runtime.threads import Threads, small_matrices
 
 
 def main(folder: str) -> None:
     """Read a request from standard input: the text of each side, and the objects of which each holds."""
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
-        for paragraph in _answer(Path(folder, "data"), json.loads(sys.stdin.buffer.read())):
-            print(textwrap.fill(paragraph, 100, subsequent_indent="  ", break_on_hyphens=False))
+        for paragraph in _answer(Path(folder), json.loads(sys.stdin.buffer.read())):
+            print(textwrap.fill(printable(paragraph), 100, subsequent_indent="  ", break_on_hyphens=False))
     except SpadaError as error:
         print(f"There is no p-value: {error.faults[0].message}. {error.faults[0].hint}".strip())
     except KeyboardInterrupt:
         sys.exit(130)
 
 
-def _answer(data: Path, request: dict[str, Any]) -> Iterator[str]:
-    if (covariates := read_covariates(data)) is None:
-        raise SpadaError("the folder is too old, or its study has no 'mine' line", hint="Mine the study to get one.")
-    facts, shapes = read_store(data)
+def _answer(folder: Path, request: dict[str, Any]) -> Iterator[str]:
+    if not (folder / "data/covariates.json").is_file():
+        raise SpadaError("this folder is too old to test rules on", hint="Mine its study again.")
+
+    def read(name: str) -> bytes:
+        return (folder / name).read_bytes()
+
+    covariates, (facts, shapes) = read_covariates(read), read_store(read)
     evaluator = Evaluator(facts, covariates, Geography(shapes))
     if (sides := _read(evaluator, request["antecedent"], request["consequent"])) is None:
         sides = _as_sets(evaluator, request)
         yield "It has goals beyond attributes and relations, so the test knows only which objects meet them."
-    with Threads() as threads:
+    with Threads() as threads, small_matrices():
         (row,) = evaluator.test([sides], [1], threads)
     if isinstance(row, SpadaError):
         raise row

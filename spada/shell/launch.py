@@ -10,6 +10,7 @@ from pathlib import Path
 from spada.background.installation import find_swipl, prolog_environment
 from spada.background.session import python_command
 from spada.errors import SpadaError
+from spada.facts.terms import to_prolog
 from spada.outputs.manifest import require_record
 from spada.resources import PROLOG
 from spada.runtime import stopping, terminal
@@ -24,14 +25,14 @@ def open_shell(path: Path, *, trust: bool, all_facts: bool = False) -> int:
         if all_facts and not all(relation.get("complete", True) for relation in relations):
             hint = "Open the shell on the study, or mine it again with --all-facts."
             raise SpadaError(f"{path} has only the pairs that its run needed", hint=hint)
-        return _toplevel(swipl, [str(path.resolve()), mode])
+        return _toplevel(swipl, path.resolve(), [mode])
 
     from spada.shell.stage import stage
 
     with stopping.scratch(Path(tempfile.mkdtemp(prefix="spada-"))) as scratch:
         folder = scratch / "study"
         stage(path, folder, trust=trust, mine=False)
-        return _toplevel(swipl, [str(folder), mode, *python_command(__name__, str(Path.cwd()), str(path))])
+        return _toplevel(swipl, folder, [mode, *python_command(__name__, str(Path.cwd()), str(path))])
 
 
 def main(*arguments: str) -> None:
@@ -46,12 +47,24 @@ def main(*arguments: str) -> None:
         terminal.clear()
 
 
-def _toplevel(swipl: str, arguments: list[str]) -> int:
+def _toplevel(swipl: str, folder: Path, arguments: list[str]) -> int:
     # It is this installation's Prolog code that runs, never the copy in a folder.
-    command = [swipl, "-q", "-g", "spada_shell:start", "-s", str(PROLOG / "shell.pl"), "--", "spada", *arguments]
+    command = [
+        swipl,
+        "-q",
+        "-g",
+        "spada_shell:start",
+        "-s",
+        str(PROLOG / "shell.pl"),
+        "--",
+        "spada",
+        str(folder),
+        *arguments,
+    ]
+    evaluate = to_prolog(python_command("spada.shell.evaluate", str(folder)))
     terminal.clear()
     previous = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for Prolog.
     try:
-        return subprocess.run(command, env=prolog_environment(), check=False).returncode
+        return subprocess.run(command, env=prolog_environment() | {"SPADA_EVALUATE": evaluate}, check=False).returncode
     finally:
         signal.signal(signal.SIGINT, previous)

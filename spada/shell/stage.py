@@ -10,6 +10,7 @@ from pathlib import Path
 import spada
 from spada.background.session import Session
 from spada.errors import SpadaError
+from spada.outputs.folder import write_data
 from spada.outputs.placement import drafting
 from spada.outputs.prolog import write_study
 from spada.preparation import prepare
@@ -28,6 +29,8 @@ def stage(study: Path, folder: Path, *, trust: bool, mine: bool) -> None:
         _tell(warning)
     with drafting(folder, {}) as draft:
         write_study(draft, prepared)
+        if prepared.study.task:  # For `evaluate`.
+            write_data(draft, prepared)
 
 
 def main(directory: str, study: str, folder: str, trust: str, goal: str) -> None:
