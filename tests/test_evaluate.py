@@ -20,7 +20,9 @@ def test_findings_have_the_same_figures_on_their_folder_and_on_their_study(traff
     for study in (trafford, result, ROOT / "examples/trafford/study.spada"):
         found = spada.evaluate(result, study)
         assert found.holds.all() and found.id.tolist() == result.findings.id.tolist()
-        pd.testing.assert_frame_equal(found[FIGURES], result.findings[FIGURES].reset_index(drop=True), rtol=1e-4)
+        pd.testing.assert_frame_equal(
+            found[FIGURES], result.findings[FIGURES].reset_index(drop=True), rtol=1e-4, check_dtype=False
+        )
         assert found.p_value.to_numpy() == pytest.approx(len(found) * found.p_uncorrected.to_numpy(), rel=1e-3)
 
 

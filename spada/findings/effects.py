@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -86,9 +86,8 @@ def effects(tests: list[Tested], hypotheses: Hypotheses, tester: Tester) -> list
             *_interval(means[0] - means[1], *plain_scores[3:, 0, 0]),
             *_interval(slope * gap, error * abs(gap), degrees),
         ]
-        found.append(
-            Effect(*names, *(float(f"{figure:.6g}") for figure in figures), _as_text(", ".join(dict.fromkeys(held))))
-        )  # type: ignore[call-arg, arg-type]
+        rounded: list[Any] = [float(f"{figure:.6g}") for figure in figures]
+        found.append(Effect(*names, *rounded, held_equal=_as_text(", ".join(dict.fromkeys(held)))))  # type: ignore[misc]
     return found
 
 

@@ -104,7 +104,9 @@ class Judge:
 
     def test(self, chosen: Indices) -> None:
         """Test some tables, whether or not their claims are still open."""
-        chosen = chosen[np.isnan(self._log_p[chosen])]
+        is_split = (self.cells.antecedent > 0) & (self.cells.antecedent < self.cells.n)
+        self._fail(Reason.NO_CONTRAST, chosen[~is_split[chosen]])
+        chosen = chosen[(is_split & np.isnan(self._log_p))[chosen]]
         found, which = self.links.evidence(chosen)
         log_p, size, scale, _, alone, inflation = np.array(found, float).reshape(-1, 6)[which].T
         self._log_p[chosen], self._effective_n[chosen], self._inflation[chosen] = log_p, size, inflation
