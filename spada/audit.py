@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+
+from spada.errors import counted, some
 
 # The kinds of entry, in the order in which they are shown.
 HEADINGS = {
@@ -34,6 +36,12 @@ class Entry:
     def as_json(self) -> dict[str, Any]:
         figures = {name: getattr(value, "item", lambda value=value: value)() for name, value in self.figures.items()}
         return {"kind": self.kind, "subject": self.subject, "text": self.text, **figures}
+
+
+def skipped_lines(what: str, lines: Sequence[int], first: str = "", subject: str = "") -> Entry:
+    """`first` is what the first of them says."""
+    text = f"skipped {counted(len(lines), 'line')} {what} ({some(lines)})" + (f": '{first[:60]}'" if first else "")
+    return Entry("rows", subject, text, not first, {"skipped_lines": lines[:1000], "skipped": len(lines)})
 
 
 def tally(causes: Mapping[str, int]) -> str:

@@ -41,11 +41,14 @@ def subgroups(
     beam: int | None = None,
     classes: int = 3,
     jobs: int | None = None,
+    missing: Iterable[float | str] = (),
+    real: Iterable[float] = (),
 ) -> Result:
     """Find the groups of rows in which `target` has an unusual share of `value` or, with no value, an unusual mean.
 
     They are described by the other `columns`, of which numbers are divided into `classes` quantiles. A column of
-    booleans needs no value. The other arguments are those of `mine subgroups`. No rule file is involved, so
+    booleans needs no value. A number that looks like a code, such as -9999, must be listed as `missing` or as `real`.
+    The other arguments are those of `mine subgroups`. No rule file is involved, so
     SWI-Prolog does not recount the result.
     """
     import pandas as pd
@@ -92,6 +95,10 @@ def subgroups(
             types=(model.TypeStatement(row, (File(word("frame")),)),),
             attributes=tuple(attributes),
             task=task,
+            missing=tuple(
+                model.MissingStatement(tuple(map(word, marks)), (), meaning)
+                for meaning, marks in (("missing", missing), ("real", real))
+            ),
             predicates=frozenset(taken),
             frames={"frame": frame.copy(deep=False)},
         )

@@ -1,9 +1,13 @@
 """`spada init` and `spada check`."""
 
+import json
 import re
 
 import pytest
 from conftest import ROOT, SHARED, needs_shared, run
+from formats import zipped
+
+from spada.starter.writing import write_starter
 
 SACRAMENTO = [ROOT / "examples/sacramento" / name for name in ("tracts.gpkg", "roads.geojson", "census.csv")]
 
@@ -48,6 +52,54 @@ def test_copied_example_checks_cleanly_and_nothing_is_mined(tmp_path):
     for words in ("town: 8 objects", "lake (2), river (1)", "high (3); low (4); missing (1)", "water): 7 pairs"):
         assert words in report
     assert [path.name for path in tmp_path.iterdir()] == ["towns"]
+
+
+def started(folder, *names):
+    write_starter([folder.path / name for name in names], folder.path)
+    return re.sub(" +", " ", folder.study.read_text()), folder.prepare()
+
+
+def test_init_writes_the_clauses_and_lines_that_its_files_need(folder):
+    folder.row_of_zones(ids := [f"E0{n}" for n in range(10, 16)])
+    cells = zip(ids, [21000, -99995, 22000, 23500, 24000, 25000], "-3-456", ["1.5*", 2, 3, 4, 9, 6], strict=True)
+    rows = "".join(f"{id} : Town,{income},{count},{rate}\n" for id, income, count, rate in cells)
+    zipped(t_csv=f"Table 1\n\narea,income,rented,rate\n{rows}", x_csv="a,b\nx,1\n")(folder.path / "t.zip")
+    folder.write("stops.txt", "stop_id,stop_lat,stop_lon\na,50,10\nb,99.999999,0\nc,50,10.1\n")
+    study, prepared = started(folder, "zones.gpkg", "t.zip", "stops.txt")
+    for line in [
+        't.zip" on area table "data/t.csv" key before " : " flags',
+        "\nmissing -99995 in income # A guess",
+        '\nzero "-" in rented # A guess',
+        "missing 99.999999 in stop_lat",
+        "skipped 1 line above the header (1): 'Table 1'",
+        "t.zip, data/x.csv: no column of it holds the ids",
+    ]:
+        assert line in study
+    assert {attribute.name: len(attribute.known) for attribute in prepared.facts.attributes}["income"] == 5
+
+
+@pytest.mark.parametrize(
+    ("text", "clause", "objects"),
+    [
+        ("".join(f"t{n},{n * n},{n % 4}.5\n" for n in range(9)), "header none", 9),
+        ("name,a,b\nAlba,10,2\nBree,20,1\nCray,35,7\nTotal,22,3\n", 'skip "Total"', 3),
+        ("id,x,y,n\n" + "".join(f"p{n},{900 + n},{500 + n % 3},{n % 5}\n" for n in range(9)), "units m", 9),
+    ],
+)
+def test_init_says_which_clauses_are_guesses(folder, text, clause, objects):
+    folder.write("t.csv", text)
+    study, prepared = started(folder, "t.csv")
+    assert f"{clause} is a guess" in study and re.search(f"^layer .* {clause}$", study, re.MULTILINE)
+    assert [len(type) for type in prepared.facts.types.values()] == [objects]
+
+
+def test_init_joins_on_the_ids_of_features(folder):
+    point = {"type": "Feature", "geometry": {"type": "Point", "coordinates": [10, 50]}, "properties": {}}
+    features = [point | {"id": id} for id in (1001, 1003, 1005)]
+    folder.write("z.geojson", json.dumps({"type": "FeatureCollection", "features": features}))
+    folder.write("t.csv", "fips,n\n01001,5.5\n01003,7\n01005,9\n")
+    study, prepared = started(folder, "z.geojson", "t.csv")
+    assert 'z.geojson" id id' in study and len(prepared.facts.attributes[0].known) == 3
 
 
 @needs_shared

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from formats import gzipped, zipped
 from test_itemsets import SHOP, brute_force
 
 from spada import SpadaError
@@ -21,10 +22,11 @@ def run(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
 
     def run(name, text, *arguments):
-        (tmp_path / name).write_text(text)
+        (tmp_path / name).write_text(text) if isinstance(text, str) else text(tmp_path / name)
         command.add_arguments(parser := argparse.ArgumentParser())
         command.run(parser.parse_args([name, *arguments]))
-        return list(csv.DictReader(capfd.readouterr().out.splitlines()))
+        printed, run.notes = capfd.readouterr()
+        return list(csv.DictReader(printed.splitlines()))
 
     return run
 
@@ -41,11 +43,51 @@ HOT = "beer,chips,coconuts,nuts,water\n1,1,0,0,1\n0,0,1,1,1\n0,1,1,1,1\n0,0,1,1,
         ("shop.csv", LINES.replace(" ", ","), "--separator", ","),
         ("shop.csv", LONG, "--basket", "id", "--item", "thing"),
         ("shop.csv", HOT),
+        ("shop.tsv", LINES.replace(" ", "\t"), "--separator", r"\t"),
+        ("shop.txt", LINES.replace(" ", " :: "), "--separator", "::"),
+        ("shop.txt", re.sub(r"(\w+)", r'"\1"', LINES)),
+        ("shop.txt", f"# Sales\n@CONVERTED_FROM_TEXT\n% by day\n{LINES}"),
+        ("shop.csv", "a,b,c\n" + LINES.replace(" ", ","), "--separator", ",", "--read", "skip line 1"),
+        ("shop.csv", HOT.replace("water\n", "water\ncans,bags,kg,kg,l\n")),
+        ("shop.csv", LONG.replace("thing\n", "thing\n(number),(name)\n"), "--basket", "id", "--item", "thing"),
+        ("shop.dat.gz", gzipped(lambda path: path.write_text(LINES))),
+        ("shop.zip", zipped(shop_dat=LINES, readme_txt="About")),
+        ("shop.zip", zipped(shop_csv=HOT, other_csv=LONG), "--read", 'table "shop"'),
     ],
 )
 def test_the_command_reads_lines_and_tables(run, given):
     rows = run(*given, "--support", "50%")
     assert {frozenset(row["itemset"][1:-1].split(", ")): int(row["count"]) for row in rows} == brute_force(SHOP, 2)
+
+
+def counts(rows):
+    return {row["itemset"][1:-1]: int(row["count"]) for row in rows}
+
+
+def test_quotes_hold_an_item_together_and_marks_can_start_items(run):
+    text = '"milk","bread"\n"nuts, salted",milk\n"nuts, salted", "12"" pizza",milk\n12" pizza\n'
+    found = counts(run("b.csv", text, "--separator", ",", "--count", "1", "--max-length", "1"))
+    assert found == {"milk": 3, "bread": 1, "nuts, salted": 2, '12" pizza': 2}
+    assert counts(run("b.txt", "#tea #jam\n#tea\n", "--count", "2")) == {"#tea": 2}
+    assert counts(run("b.txt", "#note\n@x\n1 2\n1\n", "--support", "1")) == {"1": 2}
+    assert "skipped 2 lines of comments (1, 2)" in run.notes
+
+
+def test_no_basket_is_dropped_from_a_one_hot_table_and_what_is_skipped_is_said(run):
+    rows = "1,1,1\n1,0,0\n0,0,1\n0,1,1\n" + "1,0,1\n" * 8
+    assert counts(run("b.csv", f"Sales\n\nbread,caviar,milk\n{rows}", "--count", "2"))["caviar"] == 2
+    assert "in 12 baskets" in run.notes and "skipped 1 line above the header (1): 'Sales'" in run.notes
+    run("b.csv", "bread,milk\n1,\n,\n1,1\n")
+    assert "in 3 baskets" in run.notes and "counted 1 blank line among the baskets" in run.notes
+
+
+def test_a_taxonomy_has_a_level_for_each_column_and_its_first_row_is_no_item(run, tmp_path):
+    (tmp_path / "kinds.csv").write_text("Kinds\n\nitem,kind,aisle\nbeer,drink,goods\nnuts,snack,goods\n")
+    assert counts(run("shop.dat", LINES, "--support", "1", "--taxonomy", "kinds.csv")) == {"goods": 4}
+    assert "kinds.csv: skipped 1 line above the header" in run.notes
+    (tmp_path / "kinds.csv").write_text("beer,drink\nnuts,snack\n")
+    with pytest.raises(SpadaError, match="would be the header, but 'beer' is an item"):
+        run("shop.dat", LINES, "--taxonomy", "kinds.csv")
 
 
 def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path):
@@ -67,6 +109,16 @@ def test_the_command_takes_values_and_a_taxonomy_and_writes_rules(run, tmp_path)
         (("shop.csv", HOT + "0,2,0,0,1\n"), "shop.csv:6: error: column 'chips' holds '2'"),
         (("shop.csv", LONG), "name its columns with --basket and --item"),
         (("shop.csv", LONG, "--basket", "id", "--item", "thng"), "Did you mean 'thing'?"),
+        (("shop.txt", LINES.replace(" ", ",")), "If commas separate the items, add: --separator ','"),
+        (("shop.txt", "whole milk\trye bread\n"), r"--separator '\t'"),
+        (("shop.csv", "a;b\nb;c\n", "--separator", ","), "',' is nowhere in the file, but this line has semicolons"),
+        (("shop.csv", LINES.replace(" \r", "").replace(" ", ",")), "give --separator, as in: --separator ,"),
+        (("shop.csv", 'a,b\n"c,d\n', "--separator", ","), "shop.csv:2: error: a quotation mark is never closed"),
+        (("shop.txt", "#sale tea\ntea jam\n"), "If it is data, add: --read 'keep line 1'"),
+        (("shop.csv", HOT.partition("\n")[2]), "If it is data, add: --read 'header none'"),
+        (("shop.csv", HOT + "1,2,3,3,3\n"), "--read 'skip line 6'"),
+        (("shop.zip", zipped(a_dat=LINES, b_dat=LINES)), "--read 'table \"data/a.dat\"'"),
+        (("shop.dat", LINES, "--read", "skip 1"), "--read:1:6: error: expected 'line'"),
         (("shop.dat", "\n"), "shop.dat holds no items"),
         (("shop.dat", LINES, "--top", "0"), "top must be a whole number"),
         (("shop.dat", LINES, "--out", "shop.dat"), "would replace shop.dat"),

@@ -13,6 +13,7 @@ import pandas as pd
 import pytest
 import shapely
 from conftest import ROOT, pairs, quiet, run
+from test_formats import FLIGHT, FLOWN, measured
 from test_geometry import lattice_shapes
 
 import spada
@@ -203,3 +204,64 @@ def test_a_view_cannot_write_and_a_lost_connection_is_a_clear_error(server, fold
     assert "study.spada:1:22: error: the connection to the database was lost" in folder.error(
         'table t from postgis "dying"'
     )
+
+
+def test_geography_follows_great_circles_and_curves_are_made_straight(server, folder):
+    server.execute(f"""
+        CREATE TABLE flights AS SELECT '{FLIGHT.wkt}'::geography AS route;
+        CREATE DOMAIN outline AS geometry;
+        CREATE TABLE plots (code text, shape outline);
+        INSERT INTO plots VALUES
+          ('a', 'SRID=3067;MULTISURFACE(((500000 0, 500100 0, 500100 100, 500000 100, 500000 0)))'),
+          ('b', 'SRID=3067;CURVEPOLYGON(CIRCULARSTRING(500100 50, 500300 50, 500100 50))'),
+          ('c', 'SRID=3067;GEOMETRYCOLLECTION(CURVEPOLYGON(CIRCULARSTRING(501000 0, 501200 0, 501000 0)))')
+    """)
+    facts = folder.prepare("""
+        layer flight from postgis "flights"
+        layer plot from postgis "plots" id code
+        attribute km(flight) = length(km) cut at 1
+        attribute size(plot) = area(ha) cut at 1
+        relation by(plot, plot) = adjacent
+    """).facts
+    assert measured(facts, "km") == pytest.approx([FLOWN], abs=1) and round(FLOWN, -1) == 8780
+    assert measured(facts, "size") == pytest.approx([1, np.pi, np.pi], rel=2e-3)
+    assert pairs(facts, "by") == {("a", "b"), ("b", "a")}
+
+
+def test_collections_give_the_pairs_that_a_file_gives(server, folder):
+    boxes = shapely.box(x := 500_000 + 100 * np.arange(4), 0, x + 100, 100)
+    shapes = [shapely.GeometryCollection([box, shapely.Point(500_000, 500 + 100 * n)]) for n, box in enumerate(boxes)]
+    frame = geopandas.GeoDataFrame({"code": list("abcd")}, geometry=[*shapes[:3], boxes[3]], crs=3067)
+    frame.to_file(folder.path / "mixed.gpkg")
+    load(server, "mixed", frame)
+    files, stored = (
+        pairs(folder.prepare(f"layer z from {source} id code\nrelation by(z, z) = adjacent").facts, "by")
+        for source in ('"mixed.gpkg"', 'postgis "mixed"')
+    )
+    assert files == stored and len(files) == 6
+
+
+def test_postgis_may_be_off_the_search_path_for_a_run_and_for_its_sql(server, monkeypatch):
+    server.execute("CREATE DATABASE apart")
+    monkeypatch.setenv("PGDATABASE", "apart")
+    with psycopg.connect(autocommit=True) as connection:
+        connection.execute('CREATE SCHEMA "My GIS"; CREATE EXTENSION postgis SCHEMA "My GIS"')
+        connection.execute('SET search_path = public, "My GIS"')
+        load(connection, "tracts", geopandas.read_file(EXAMPLE / "tracts.gpkg")[::8])
+        load(connection, "roads", geopandas.read_file(EXAMPLE / "roads.geojson"))
+        connection.execute("RESET search_path")
+        study = """
+            layer tract from postgis "tracts" id geoid
+            layer road from postgis "roads"
+            attribute county(tract) = county
+            relation near(tract, road) = within 900 m
+            relation by(tract, tract) = adjacent
+            mine rules about tract
+            level 1 support 10% confidence 10%
+            max literals 2
+        """
+        result = spada.mine(study, progress=quiet)
+        queries = {result.sql(rule["id"], counts=True): rule for rule in result.rules.to_dict("records")}
+        assert any('"My GIS".ST_DWithin' in query for query in queries)
+        for query, rule in queries.items():
+            assert connection.execute(query).fetchone() == (rule["antecedent_count"], rule["count"])

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from conftest import SHARED, needs_shared
+from formats import gzipped, zipped
 
 import spada
 from spada.events import command, mining, search
@@ -281,7 +282,8 @@ def run(tmp_path, monkeypatch):
 
     def run(line, **files):
         for name, text in files.items():
-            (tmp_path / name.replace("_", ".")).write_text(text)
+            path = tmp_path / name.replace("_", ".")
+            path.write_text(text) if isinstance(text, str) else text(path)
         parser = argparse.ArgumentParser()
         command.add_arguments(parser)
         command.run(parser.parse_args(["--out", "out.csv", *line.split()]))
@@ -297,6 +299,15 @@ def test_spmf_files_read_alike_with_and_without_separators(run):
     plain = run("s.txt --min-support 100%", s_txt="1 2 1\n\n3 1 1\n")
     assert plain["count"].to_dict() == {"1": 2, "1 -> 1": 2}
     assert plain.equals(run("s.txt --min-count 2", s_txt="# note\n1 -1 2 -1 1 -1 -2\n3 -1 1 -1 1 -1 -2\n"))
+
+
+def test_sequences_come_out_of_archives_and_what_is_skipped_is_said(run, capsys):
+    plain = run("s.zip --min-count 2", s_zip=zipped(s_txt="# note\n1 2\n1 2\n"))
+    assert plain["count"].to_dict() == {"1": 2, "2": 2, "1 -> 2": 2}
+    assert "skipped 1 line of comments (1)" in capsys.readouterr().err
+    table = "Visits\n\nid,time,item\na,1,1\na,2,2\nb,1,1\nb,9999,2\n"
+    assert plain.equals(run("e.csv.gz --min-count 2", e_csv_gz=gzipped(lambda path: path.write_text(table))))
+    assert "skipped 1 line above the header" in capsys.readouterr().err
 
 
 def test_spmf_elements_times_names_and_a_taxonomy(run):

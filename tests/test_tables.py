@@ -216,14 +216,6 @@ def test_another_encoding_takes_a_clause_and_the_audit_names_the_one_used(zones)
     assert "t.csv: read 2 rows (Windows-1252, with commas)" in zones.prepare(JOIN).notes
 
 
-def test_a_row_for_the_whole_country_is_known_by_its_sums(folder):
-    rows = "".join(f"Town {n},{n},{2 * n}\n" for n in range(1, 7))
-    folder.write("t.csv", f"name,a,b\nRuritania,21,42\n{rows}")
-    assert len(layer(folder, 'table town from "t.csv" id name')) == 6
-    folder.write("t.csv", f"name,a,b\nCapital,21,40\n{rows}Last Town,,\n")
-    assert len(layer(folder, 'table town from "t.csv" id name')) == 8
-
-
 LONG = "Year,Area,Sex,Tenure,Value\n" + "".join(
     f"{year},{id},{sex},{tenure},{year - 2000 + 100 * n + 1000 * (tenure == 'Total')}\n"
     for year in (2011, 2021) for n, id in enumerate(IDS[:3]) for sex in "FM" for tenure in ("Owned", "Total")
@@ -291,11 +283,11 @@ def test_missing_values_are_tallied_by_cause_and_stay_missing_in_the_background(
     assert causes["rate(zone)"] == {"with a denominator of 0": 1, "with a denominator under 10": 1}
 
 
-def test_the_audit_points_out_codes_that_the_study_has_not_declared(folder):
-    folder.row_of_zones(list(range(40)), n=[-99, *range(39)], kind=["Not stated", "a", "a", "A"] * 10)
+def test_the_audit_points_out_what_may_be_a_code_or_no_answer(folder):
+    folder.row_of_zones(list(range(40)), n=[-1, *range(39)], kind=["Not stated", "a", "a", "A"] * 10)
     notes = folder.prepare(ZONES + "attribute n(zone) = n cut at 50\nattribute kind(zone) = kind").notes
     assert notes == [
-        "zones.gpkg, n: -99, in 1 cell, stands apart; if it is no value, write: missing -99 in n",
+        "zones.gpkg, n: -1, in 1 cell, stands apart; if it is no value, write: missing -1 in n",
         "zones.gpkg, kind: 'Not stated' is a category; if it is no answer, write: missing \"Not stated\"",
         "zones.gpkg, kind: 'A' and 'a' look alike, but are two categories",
         "n(zone): no object is high",

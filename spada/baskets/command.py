@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 from spada.errors import counted
-from spada.standalone.command import add_support, given, protect_inputs, share_option, write_csv
+from spada.standalone.command import add_reading, add_support, given, main_file, protect_inputs, share_option, write_csv
 
 _PASSED_ON = (
     *("min_support", "min_count", "kind", "top", "min_length", "max_length"),
@@ -20,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("file", type=Path, metavar="FILE", help="a basket on each line, as in FIMI's files, or a long or one-hot table")
     add("--basket", metavar="COLUMN", help="the table's column of basket ids")
     add("--item", metavar="COLUMN", help="a long table's column of items")
-    add("--separator", metavar="TEXT", help="read a basket from each line, with this between items (default: spaces)")
+    add("--separator", metavar="TEXT", help="read a basket from each line, with this between items, or '\\t'")
     add_support(parser, "baskets")
     add("--kind", choices=("all", "closed", "maximal", "colossal"), help="which itemsets (default: all)")
     add("--top", type=int, metavar="K", help="only the K most frequent, or the K longest colossal ones")
@@ -30,7 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--without", action="append", metavar="ITEM", help="only sets without this item")
     add("--where", action="append", metavar="CONSTRAINT", help="such as 'sum(price) <= 20'")
     add("--values", type=Path, metavar="TABLE", help="the items, and then the columns that --where names")
-    add("--taxonomy", type=Path, metavar="TABLE", help="the items, and then their parents")
+    add_reading(parser)
     add("--rules", type=share_option, metavar="CONFIDENCE", help="write the rules of this confidence, not the itemsets")
     add("--max-consequent", type=int, metavar="N", help="the most items in a rule's consequent")
     add("--seed", type=int, metavar="N", help="for the kind colossal (default: 0)")
@@ -45,11 +45,11 @@ def run(options: argparse.Namespace) -> None:
     from spada.standalone.items import read_parents
 
     protect_inputs(options.out, options.file, options.values, options.taxonomy)
-    baskets = read_path(options.file, options.basket, options.item, options.separator)
+    baskets = read_path(main_file(options), options.basket, options.item, options.separator)
     found = itemsets(
         baskets,
-        values=options.values and read_items(options.values),
-        taxonomy=options.taxonomy and read_parents(options.taxonomy, baskets.items, depth=2),
+        values=options.values and read_items(options.values, baskets.items),
+        taxonomy=options.taxonomy and read_parents(options.taxonomy, baskets.items),
         **given(options, *_PASSED_ON),
     )
     if options.rules is None:

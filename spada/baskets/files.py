@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import sys
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,41 +10,52 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spada.baskets.lines import empty_baskets, split_lines
 from spada.baskets.model import Baskets, Counts
 from spada.errors import Place, SpadaError
-from spada.standalone.items import in_order
+from spada.sources import formats
+from spada.sources.archives import Unpacked, unpacked
+from spada.standalone.items import in_order, read_item_table, report
+from spada.standalone.lines import read_lines
+from spada.study.files import File
 from spada.study.task import Limits
 from spada.study.words import Word
-from spada.text import read_text
 
 if TYPE_CHECKING:
     from spada.sources.columns import Column
     from spada.sources.records import Records
 
-_LINES = ("", ".dat", ".txt", ".fimi", ".basket")
 _YES, _NO = ["1", "1.0", "true", "yes"], ["0", "0.0", "false", "no"]
 _HINT = (
-    "For a table with a row for each item of each basket, name its columns with --basket and --item. "
-    "For a basket on each line, with no header, give --separator."
+    "For a table with a row for each item of each basket, name its columns with --basket and --item.\n"
+    "For a basket on each line, with no header, give --separator, as in: --separator ,"
 )
 
 
-def read_path(path: Path, basket: str | None, item: str | None, separator: str | None) -> Baskets:
+def read_path(file: File, basket: str | None, item: str | None, separator: str | None) -> Baskets:
     """Return the file's baskets, whose items are text."""
     if separator and (basket or item):
-        raise SpadaError("--separator is for a basket on each line, but --basket and --item are for a table")
+        hint = file.advice(for_the_separator_of_a_table='separator ";"')
+        raise SpadaError("--separator is for a basket on each line, but --basket and --item are for a table", hint=hint)
     if item and not basket:
         raise SpadaError("--item needs --basket", hint=_HINT)
-    is_lines = separator or (path.suffix.lower() in _LINES and not basket)
-    baskets = _of_lines(path, separator) if is_lines else _of_table(path, basket, item)
+    with unpacked(Path(file.path), file, Limits().megabytes, list(filter(None, [basket, item]))) as found:
+        if separator and found.suffix in (*formats.WORKBOOKS, *formats.PARQUET):
+            raise SpadaError(f"--separator is for a text file, which {found.name} is not", hint="Save it as CSV.")
+        if separator or (found.suffix in formats.LINES and not basket):
+            read = read_lines(found, file)
+            baskets = _of_texts(*split_lines(read, separator.replace("\\t", "\t") if separator else file.separator))
+            report(read.audit)
+        else:
+            baskets = _of_long_table(found, file, basket, item) if basket and item else _of_one_hot(found, file, basket)
     if not len(baskets.codes):
-        raise SpadaError(f"{path} holds no items")
+        raise SpadaError(f"{file.path} holds no items")
     return baskets
 
 
-def read_items(path: Path) -> dict[str, dict[Hashable, str]]:
+def read_items(path: Path, items: Sequence[Hashable]) -> dict[str, dict[Hashable, str]]:
     """Return each column but the first, as a mapping from the items that the first names. Blanks are left out."""
-    first, *others = _records(path).columns
+    first, *others = read_item_table(path, items)
     if not others:
         raise SpadaError(f"{path} has only one column", hint="It needs the items, and then their values.")
     rows: dict[str, int] = {}
@@ -56,12 +66,6 @@ def read_items(path: Path) -> dict[str, dict[Hashable, str]]:
     return {title: {name: own[row] for name, row in rows.items() if own[row]} for title, own in cells.items()}
 
 
-def _of_lines(path: Path, separator: str | None) -> Baskets:
-    lines = pa.array(read_text(path, None, Limits().megabytes).rstrip().split("\n"), pa.large_string())
-    words = pc.split_pattern(lines, separator) if separator else pc.ascii_split_whitespace(lines)
-    return _of_texts(len(lines), pc.list_parent_indices(words).to_numpy(), pc.utf8_trim_whitespace(words.flatten()))
-
-
 def _of_texts(size: int, owners: Counts, texts: pa.Array) -> Baskets:
     is_item = pc.not_equal(texts.fill_null(""), "")
     coded = texts.filter(is_item).dictionary_encode()
@@ -69,34 +73,47 @@ def _of_texts(size: int, owners: Counts, texts: pa.Array) -> Baskets:
     return Baskets.of_pairs(items, size, owners[np.asarray(is_item)], renaming[coded.indices.to_numpy()])
 
 
-def _records(path: Path) -> Records:
+def _records(found: Unpacked, file: File, basket: str | None) -> Records:
     from spada.sources.files import read_alone  # It is slow to import, and lines do not need it.
 
-    return read_alone(path)
+    return read_alone(file, basket, found)
 
 
-def _of_table(path: Path, basket: str | None, item: str | None) -> Baskets:
-    records = _records(path)
-    ids = records.column(Word.of(basket, path)) if basket else None
-    names = records.column(Word.of(item, path)) if item else None
+def _of_long_table(found: Unpacked, file: File, basket: str, item: str) -> Baskets:
+    records = _records(found, file, basket)
+    ids, names = (records.column(Word.at(name, file.path.place)) for name in (basket, item))
+    baskets = _of_texts(*_owners(ids), names.categories())
+    report([*records.audit, *names.audit()])
+    return baskets
+
+
+def _of_one_hot(found: Unpacked, file: File, basket: str | None) -> Baskets:
+    try:
+        records = _records(found, file, basket)
+    except SpadaError as error:
+        (fault,) = error.faults
+        if basket or not (fault.place and fault.place.line) or found.suffix not in formats.DELIMITED:
+            raise
+        raise SpadaError(fault.message, fault.place, f"{_HINT}\n{fault.hint}".strip()) from None
+    ids = records.column(Word.at(basket, file.path.place)) if basket else None
     others = [column for column in records.columns if column is not ids]
-    if names is None:
-        strays = [(column, row) for column in others for row in np.flatnonzero(~_is_in(column, [*_YES, *_NO, ""]))[:1]]
-        if not strays:
-            items, renaming = in_order([column.name for column in others])
-            marks = np.array([_is_in(column, _YES) for column in others]).reshape(len(others), len(records))
-            codes, rows = np.nonzero(marks)
-            size, owners = _owners(ids) if ids is not None else (len(records), np.arange(len(records)))
-            return Baskets.of_pairs(items, size, owners[rows], renaming[codes])
-        column, row = strays[0]
-        message = f"column '{column.name}' holds '{column.texts()[int(row)]}', where a one-hot table has 0 or 1"
-        raise SpadaError(message, Place(str(path), column.line(row)), _HINT)
-    assert ids is not None
-    texts = names.categories()
-    for entry in (*records.audit, *names.audit()):
-        if not entry.is_routine:
-            print(entry, file=sys.stderr)
-    return _of_texts(*_owners(ids), texts)
+    for column in others:
+        if column.flaw:
+            raise SpadaError(column.flaw[0], hint=_HINT)
+        for row in np.flatnonzero(~_is_in(column, [*_YES, *_NO, ""]))[:1]:
+            message = f"column '{column.name}' holds '{column.texts()[int(row)]}', where a one-hot table has 0 or 1"
+            hint = f"{_HINT}\n{file.advice(if_the_row_is_no_basket=f'skip line {column.line(row)}')}"
+            raise SpadaError(message, Place(column.file, column.line(row)), hint if column.line(row) else _HINT)
+    items, renaming = in_order([column.name for column in others])
+    codes, rows = np.nonzero(np.array([_is_in(column, _YES) for column in others]).reshape(len(others), len(records)))
+    size, owners = _owners(ids) if ids is not None else (len(records), np.arange(len(records)))
+    # Where blanks stand for 0, an empty basket is a blank row.
+    for entry in [entry for entry in records.audit if entry.figures.get("are_blank")] if ids is None else ():
+        if not file.where and not any(_is_in(column, _NO).any() for column in others):
+            size += entry.figures["skipped"]
+            records.audit.append(empty_baskets(entry.subject, entry.figures["skipped"]))
+    report(records.audit)
+    return Baskets.of_pairs(items, size, owners[rows], renaming[codes])
 
 
 def _is_in(column: Column, words: list[str]) -> np.ndarray:

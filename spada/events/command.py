@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from spada.errors import counted
-from spada.standalone.command import add_support, given, protect_inputs, share_option, write_csv
+from spada.standalone.command import add_reading, add_support, given, main_file, protect_inputs, share_option, write_csv
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from spada.events.log import Log
 
-_SPMF = ("", ".txt", ".spmf", ".dat", ".seq")
 _SHOWN = 20
 
 
@@ -28,7 +27,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--max-gap", metavar="TIME", help="the most time from one element to the next")
     add("--window", metavar="TIME", help="the most time from the first element to the last")
     add("--consecutive", action="store_true", help="allow no other event between the elements")
-    add("--taxonomy", type=Path, metavar="TABLE", help="a column of items, then columns of ever more general kinds")
+    add_reading(parser)
     add("--closed", action="store_true", help="drop a pattern if a more specific one has its count")
     add("--rules", nargs="?", const="0.5", type=share_option, metavar="CONFIDENCE", help="give rules (default: 0.5)")
     add("--max-patterns", type=int, metavar="N", help="stop if more patterns than this are frequent")
@@ -73,14 +72,20 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _read(options: argparse.Namespace) -> Log:
-    if options.file.suffix.lower() in _SPMF and not (options.id or options.time or options.item):
-        from spada.events.spmf import read_spmf
+    from spada.sources import archives, formats
+    from spada.study.task import Limits
 
-        return read_spmf(options.file)
-    from spada.events.tables import from_file
+    file, named = main_file(options), list(filter(None, [options.id, options.item]))
+    with archives.unpacked(options.file, file, Limits().megabytes, named) as found:
+        if found.suffix in formats.LINES and not (named or options.time):
+            from spada.events.spmf import read_spmf
+            from spada.standalone.lines import read_lines
 
-    first = options.dates and options.dates.removesuffix("-first")
-    return from_file(options.file, options.id or "id", options.time or ["time"], options.item or "item", first)
+            return read_spmf(read_lines(found, file))
+        from spada.events.tables import from_file
+
+        first = options.dates.removesuffix("-first") if options.dates else file.dates
+        return from_file(found, file, options.id or "id", options.time or ["time"], options.item or "item", first)
 
 
 def _spelt(frame: pd.DataFrame, form: str = "{}") -> pd.DataFrame:

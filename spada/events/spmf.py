@@ -4,34 +4,32 @@ from __future__ import annotations
 
 import re
 from collections.abc import Hashable
-from pathlib import Path
 
 import numpy as np
 
 from spada.errors import Place, SpadaError
 from spada.events.log import Log
-from spada.study.task import Limits
-from spada.text import read_text
+from spada.standalone.lines import Lines
 
 _FORMAT = "Items are whole numbers, -1 ends an element and -2 a sequence. For a table, give --id, --time and --item."
 
 
-def read_spmf(path: Path) -> Log:
+def read_spmf(read: Lines) -> Log:
     """Return a sequence for each line. In a file that never has -1, each item is an element.
 
     An element may start with its time, as <3>, and otherwise comes 1 after the last. `@ITEM=7=tea` names an item.
     """
-    lines = read_text(path, None, Limits().megabytes).split("\n")
+    lines, path = read.lines, read.name
     names = {int(match[1]): match[2].strip() for line in lines if (match := re.match(r"@ITEM=(\d+)=(.+)", line))}
-    rows = [(n, words) for n, line in enumerate(lines) if (words := line.split()) and words[0][0] not in "@#%"]
+    rows = [(n, words) for n, line in enumerate(lines) if (words := line.split()) and n not in read.skipped]
     if not rows:
-        raise SpadaError("there are no sequences in the file", Place(str(path)))
+        raise SpadaError("there are no sequences in the file", Place(path))
     has_separators = any("-1" in words for _, words in rows)
 
     def fault(number: int, position: int, problem: str, hint: str = _FORMAT) -> SpadaError:
         word = list(re.finditer(r"\S+", lines[number]))[position]
         shown = lines[number][:200] if word.start() < 200 else ""
-        return SpadaError(f"'{word[0][:40]}' {problem}", Place(str(path), number + 1, word.start() + 1, shown), hint)
+        return SpadaError(f"'{word[0][:40]}' {problem}", Place(path, number + 1, word.start() + 1, shown), hint)
 
     codes: dict[Hashable, int] = {}
     owners, times, items = [], [], []
@@ -54,4 +52,5 @@ def read_spmf(path: Path) -> Log:
                     raise fault(number, position, "is out of order", "A time starts its element, and times must rise.")
             else:
                 raise fault(number, position, "is not an item")
-    return Log(len(rows), np.array(owners, np.int64), np.array(times, float), np.array(items, np.int64), list(codes))
+    events = np.array(owners, np.int64), np.array(times, float), np.array(items, np.int64)
+    return Log(len(rows), *events, list(codes), notes=tuple(entry.text for entry in read.audit))

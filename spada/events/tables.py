@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,10 +13,12 @@ import pyarrow.compute as pc
 from spada.arrays import Floats
 from spada.errors import Place, SpadaError, counted
 from spada.events.log import Log
+from spada.sources.archives import Unpacked
 from spada.sources.dates import read_times
 from spada.sources.files import read_alone
 from spada.sources.frames import read_frame
 from spada.standalone.arguments import check_choice, check_columns
+from spada.study.files import File
 from spada.study.words import Word
 
 _ORDERS = {None: None, "day first": "day", "month first": "month"}
@@ -42,17 +43,17 @@ def from_frame(frame: pd.DataFrame, id: str, time: str, item: str, dates: str | 
         raise SpadaError(f"the column '{id}' or '{item}' holds collections", hint=hint) from None
 
 
-def from_file(path: Path, id: str, time: Sequence[str], item: str, first: str | None) -> Log:
+def from_file(found: Unpacked, file: File, id: str, time: Sequence[str], item: str, first: str | None) -> Log:
     """Return the events of a table. Several `time` columns, such as a date and a clock time, are read as one."""
-    records = read_alone(path, id)
-    ids, items, *parts = (records.column(Word.of(name, path)) for name in (id, item, *time))
+    records = read_alone(file, id, found)
+    ids, items, *parts = (records.column(Word.at(name, file.path.place)) for name in (id, item, *time))
     when = parts[0]
     if len(parts) > 1:
         joined = pc.binary_join_element_wise(*(part.texts() for part in parts), " ")
         lines = None if when.lines is None else when.lines[slice(None) if when.rows is None else when.rows]
         when = replace(when, name=" ".join(time), source=joined, lines=lines, rows=None)
     times = read_times(when, first, options="--dates day-first or --dates month-first")
-    log = _log(str(path), ids.texts().to_pandas(), items.categories().to_pandas(), *times)
+    log = _log(found.name, ids.texts().to_pandas(), items.categories().to_pandas(), *times)
     return replace(
         log, notes=(*(entry.text for entry in (*records.audit, *items.audit()) if not entry.is_routine), *log.notes)
     )

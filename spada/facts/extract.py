@@ -19,7 +19,7 @@ from spada.facts.relations import Estimate
 from spada.geometry.cached import CachedGeometry
 from spada.runtime.context import Runtime
 from spada.runtime.memory import Memory
-from spada.sources.columns import find_columns
+from spada.sources.columns import find_columns, plain_name
 from spada.sources.layers import Layer, read_layer
 from spada.sources.numerals import is_number
 from spada.study.expressions import Constant, Items, columns_of, layers_in, terms_of
@@ -55,13 +55,6 @@ def extract(study: Study, faults: Faults, runtime: Runtime, memory: Memory) -> E
             with faults.gathering():
                 layers[str(type.name)] = read_layer(study, type, CachedGeometry(runtime.cache))
             memory.check(f"reading {type.origin}")
-    columns = [column for layer in layers.values() for column in layer.columns]
-    for name in (name for statement in study.missing for name in statement.columns if not faults.errors):
-        is_pivoted = any(name in file.pivot or file.label for file in study.files)
-        if not find_columns(columns, name) and not is_pivoted:
-            faults.error(
-                f"no layer has a column '{name}'", name.place, nearest(name, [c.name for c in columns], "columns")
-            )
     maps = Maps(study, layers, runtime)
     audit: list[Entry] = []
     types = _object_types(maps, faults, audit)
@@ -78,6 +71,7 @@ def extract(study: Study, faults: Faults, runtime: Runtime, memory: Memory) -> E
             with faults.gathering():
                 extracted.append(_attribute(statement, maps, audit))
     estimates = _estimates(maps, faults)
+    _check_marked_columns(maps, faults)
     return Extraction(
         Facts(types, tuple(extracted), tuple(map(_relation, estimates.values()))),
         maps,
@@ -85,6 +79,16 @@ def extract(study: Study, faults: Faults, runtime: Runtime, memory: Memory) -> E
         tuple(pending),
         audit,
     )
+
+
+def _check_marked_columns(maps: Maps, faults: Faults) -> None:
+    """A line that declares marks for a misspelt column would do nothing. A table that failed may have had it."""
+    study, layers = maps.study, maps.layers.values()
+    known = [name for layer in layers for name in (*(c.name for c in layer.columns), *layer.other_columns)]
+    for name in [name for statement in study.missing for name in statement.columns if not faults.errors]:
+        is_pivoted = any(name in file.pivot or file.label for file in study.files)
+        if plain_name(name) not in map(plain_name, known) and not is_pivoted:
+            faults.error(f"no layer has a column '{name}'", name.place, nearest(name, known, "columns"))
 
 
 def _estimates(maps: Maps, faults: Faults) -> Estimates:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
 
@@ -17,11 +18,14 @@ from spada.geometry.broad import BroadPairing, Regions
 from spada.geometry.cached import CachedBroadPairing, CachedGeometry
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
+from spada.geometry.unplaced import UnplacedPairing
 from spada.runtime.context import Runtime
 from spada.sources.files import read_file
 from spada.sources.join import match_rows
 from spada.sources.layers import Layer
+from spada.sources.places import degree_columns
 from spada.sources.records import Records
+from spada.study.files import written
 from spada.study.model import BoundaryStatement, Study
 from spada.study.words import Word
 
@@ -55,7 +59,7 @@ class Maps:
     def sheet(self, type: str) -> Sheet:
         if type not in self._sheets:
             layer = self.layers[type]
-            sheet = self._sheets[type] = self._checked(layer.records, layer.statement.name)
+            sheet = self._sheets[type] = self._checked(layer.records, layer.statement.name, layer.ids)
             if (absent := sheet.is_absent).any():
                 layer.records.note(
                     "geometry",
@@ -74,11 +78,19 @@ class Maps:
                 layer.records.note("geometry", f"heights ignored in {counted(heights, 'geometry', 'geometries')}")
         return self._sheets[type]
 
-    def _checked(self, records: Records, name: Word) -> Sheet:
+    def _checked(self, records: Records, name: Word, ids: pa.Array | None = None) -> Sheet:
         given = Sheet(records.geometries, records.crs, self._threads)
         if np.isnan(given.bounds).all():
-            raise SpadaError(f"{records.name} has no geometry", name.place)
-        if given.is_geographic and shapes.looks_projected(given.geometries):
+            x, y = next(([written(c.name) for c in pair] for pair in degree_columns(records.columns)), ["X", "Y"])
+            hint = f"If two of its columns are coordinates, write after the file's name: coordinates {x}, {y}"
+            raise SpadaError(f"{records.name} has no geometry", name.place, hint)
+        if given.is_geographic and (is_beyond := shapes.beyond_degrees(given.bounds).any(axis=1)).any():
+            if ids is not None and 2 * is_beyond.sum() <= (~given.is_absent).sum():
+                x, y = given.bounds[is_beyond.argmax(), 2:]
+                message = f"the longitude or latitude of {some(ids.filter(is_beyond))} in '{name}' is impossible"
+                raise SpadaError(
+                    f"{message}: {x:.15g}, {y:.15g}", name.place, "Correct it, or leave it out with 'where'."
+                )
             problem = f"the coordinates of '{name}' cannot be the longitudes and latitudes of {given.placed_crs.name}"
             raise _crs_error(name, problem, given)
         return Sheet(records.valid_geometries(self.cached), records.crs, self._threads)
@@ -86,7 +98,13 @@ class Maps:
     def pairing(self, source: str, target: str) -> Pairing:
         if (source, target) not in self._pairings:
             sheets, study = (self.sheet(source), self.sheet(target)), self.study
-            self._pairings[source, target] = Pairing(
+            if any(sheet.is_plane for sheet in sheets) and sheets[0].crs != sheets[1].crs:
+                name = self.layers[target if sheets[0].is_plane else source].statement.name
+                systems = " and ".join(sheet.crs.name if sheet.crs else "no CRS" for sheet in sheets)
+                message = f"'{source}' and '{target}' cannot be compared, since they have {systems}"
+                raise SpadaError(message, name.place, "Give each a 'crs', or give both the same 'units'.")
+            kind = UnplacedPairing if all(sheet.crs is None for sheet in sheets) else Pairing
+            self._pairings[source, target] = kind(
                 *sheets, tolerance=study.tolerance, most=study.limits.pairs, cluster=self._cluster
             )
         return self._pairings[source, target]
@@ -133,7 +151,7 @@ class Maps:
     def _with_outer_layer(self, layer: Layer, boundary: BoundaryStatement) -> Regions:
         file, id = boundary.outer, layer.statement.dissolve or layer.statement.files[0].id
         assert file is not None and id is not None
-        records = read_file(self.study, file, file.id or id).where(file.where)
+        records = read_file(self.study, file, file.id or id, layer.ids).where(file.where)
         rows, entry = match_rows(layer.ids, records.column(file.id or id), file.id or id, layer.statement.origin)
         inner, listed = on_one_plane(self.sheet(boundary.type), self._checked(records, file.path))
         if any(np.isin(sheet.dimensions, (0, 1)).any() for sheet in (inner, listed)):
@@ -164,4 +182,7 @@ def _widths(layer: Layer, boundary: BoundaryStatement) -> NDArray[np.float64]:
 
 def _crs_error(name: Word, problem: str, sheet: Sheet) -> SpadaError:
     example = "EPSG:27700" if shapes.looks_projected(sheet.geometries) else "EPSG:4326"
-    return SpadaError(problem, name.place, f'Name the CRS of its coordinates after the file, as in: crs "{example}"')
+    hint = f'Name the CRS of its coordinates after the file, as in: crs "{example}"'
+    if sheet.crs is None:
+        hint += "\nIf they are on a plane that has none, name their unit instead, as in: units m"
+    return SpadaError(problem, name.place, hint)

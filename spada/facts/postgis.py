@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import shapely
 
 from spada.arrays import Mask, Pairs, mirrored
 from spada.errors import Place
@@ -16,7 +17,7 @@ from spada.geometry.boxes import TooManyPairs
 from spada.geometry.relations import edge_for, reach_of
 from spada.geometry.sheets import Sheet
 from spada.sources.columns import find_columns
-from spada.sources.database import ROW_KEY, Stored, literal
+from spada.sources.database import ROW_KEY, Stored, literal, qualified
 from spada.sources.lookup import positions
 from spada.study.spatial import SpatialTest
 from spada.study.words import Word
@@ -83,6 +84,10 @@ class DatabasePairing:
             if found is None or not found[0].geometry or not found[0].srid or file.crs or file.wkt or file.coordinates:
                 return None
             sheet, given = maps.sheet(type), maps.layers[type].records.geometries
+            # PostGIS gives a collection no outline, and some of its tests refuse one.
+            has_collections = (shapely.get_type_id(sheet.geometries) == shapely.GeometryType.GEOMETRYCOLLECTION).any()
+            if has_collections or sheet.is_plane or not maps.layers[type].records.is_as_stored:
+                return None
             if (np.nanmax(np.abs(sheet.bounds[:, ::2])) > 175) if sheet.is_geographic else not sheet.scale.least:
                 return None
             sides[type] = Side(
@@ -110,9 +115,13 @@ class DatabasePairing:
             if left.stored.srid == right.stored.srid
             else left.moved(LEFT, right.stored.srid)
         )
-        return f"{RIGHT}.{right.stored.geometry} && ST_Expand({ours}, {1.001 * x:.4g}, {1.001 * y:.4g})"
+        box = f"ST_Expand({ours}, {1.001 * x:.4g}, {1.001 * y:.4g})"
+        return qualified(f"{RIGHT}.{right.stored.geometry} && {box}", right.stored.postgis)
 
     def condition(self, test: SpatialTest) -> str:
+        return qualified(self._condition(test), self._right.stored.postgis)
+
+    def _condition(self, test: SpatialTest) -> str:
         left, right = self._left, self._right
         if test.name in ("within", "beyond"):
             return "NOT " * (test.name == "beyond") + self._within(test.amount)

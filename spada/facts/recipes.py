@@ -17,7 +17,7 @@ from spada.facts.maps import Maps
 from spada.facts.model import Attribute, Facts, Hierarchy
 from spada.facts.postgis import LEFT, stored_layer
 from spada.facts.progressive import Estimates
-from spada.sources.columns import find_columns, plain_name
+from spada.sources.columns import find_columns
 from spada.sources.database import literal, quoted
 from spada.sources.lookup import positions
 from spada.sources.numerals import SURVEY_CODES
@@ -62,6 +62,7 @@ class _Table:
         for number, join in enumerate(join for join in self._study.joins if join.type == type):
             other, own = self._study.databases.stored.get(join.file), self._column(join.own or file.id)
             is_plain = not (join.file.where or join.file.pivot or join.file.distinct or join.file.label)
+            is_plain &= not (join.file.key or file.key)
             if other and own and is_plain and other.service == self._stored.service:
                 alias = f"{LEFT}_{number + 1}"
                 text = f"LEFT JOIN {other.table} {alias} ON {alias}.{quoted(join.key)}::text = {own}::text"
@@ -130,7 +131,7 @@ class _Table:
         if (text := self._column(expression)) is None:
             return None
         column, text = self._layer.column(expression), f"{text}::numeric"
-        for code in [*map(str, SURVEY_CODES), *self._study.missing_marks(plain_name(column.name))]:
+        for code in [*map(str, SURVEY_CODES), *column.style.missing]:
             if column.texts().index(code).as_py() >= 0:
                 text = f"NULLIF({text}, {literal(code)})"
         return text

@@ -126,7 +126,10 @@ class Estimate:
 
 
 def _listed_pairs(statement: RelationStatement, table: PairTable, maps: Maps) -> Codes:
-    records = read_file(maps.study, table.file, table.source).where(table.file.where)
+    records = read_file(
+        maps.study, table.file, table.source, maps.layers[statement.source].ids, second_key=table.target
+    )
+    records = records.where(table.file.where)
     layers, ends = [maps.layers[statement.source], maps.layers[statement.target]], []
     for layer, name in zip(layers, (table.source, table.target), strict=True):
         column = records.column(name)

@@ -30,7 +30,7 @@ _TILE_DEGREES = 6.0
 
 def on_sphere(degrees: Floats) -> Floats:
     """Return x, y and z in metres from the Earth's centre, for rows of longitude and latitude."""
-    return _RADIUS * _upward(degrees)
+    return _RADIUS * upward(degrees)
 
 
 def positions(shapes: Shapes) -> Floats:
@@ -41,13 +41,14 @@ def positions(shapes: Shapes) -> Floats:
 
 
 def on_ellipsoid(degrees: Floats) -> Floats:
-    points = _upward(degrees)
+    points = upward(degrees)
     points *= (EARTH.a / np.sqrt(1 - EARTH.es * points[:, 2] ** 2))[:, None]
     points[:, 2] *= 1 - EARTH.es
     return points
 
 
-def _upward(degrees: Floats) -> Floats:
+def upward(degrees: Floats) -> Floats:
+    """Return the unit vector of each longitude and latitude."""
     longitude, latitude = np.radians(degrees).T
     ring = np.cos(latitude)
     return np.column_stack([ring * np.cos(longitude), ring * np.sin(longitude), np.sin(latitude)])

@@ -55,8 +55,18 @@ def repair(geometries: Geometries, crs: CRS | None) -> tuple[Geometries, int]:
 
 def looks_projected(geometries: Geometries) -> bool:
     """Say whether the coordinates cannot be degrees."""
-    bounds = np.abs(shapely.bounds(geometries))
-    return bool((bounds[:, 0::2] > 360).any() or (bounds[:, 1::2] > 90.001).any())
+    return bool(beyond_degrees(shapely.bounds(geometries)).any())
+
+
+def beyond_degrees(coordinates: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """Say which cannot be a longitude or a latitude, in rows where x and y take turns."""
+    return np.abs(coordinates) > np.resize([360, 90.001], coordinates.shape[1])
+
+
+def plane(unit: str, metres: float) -> CRS:
+    """Return the CRS of a plane that is not placed on the Earth."""
+    axes = 'CS[Cartesian,2],AXIS["x",east],AXIS["y",north]'
+    return CRS(f'ENGCRS["a plane in {unit}",EDATUM["unknown"],{axes},LENGTHUNIT["{unit}",{metres!r}]]')
 
 
 def centres(geometries: Geometries) -> NDArray[np.float64]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +11,7 @@ import shapely
 from numpy.typing import NDArray
 from pyproj import CRS
 
-from spada.arrays import Floats, Mask
+from spada.arrays import Floats, Mask, Pairs
 from spada.geometry import earth, shapes
 from spada.geometry.outlines import Outlines
 from spada.geometry.shapes import LONGITUDE_LATITUDE, Geometries
@@ -19,7 +19,7 @@ from spada.runtime.threads import Threads
 
 
 class NoMetres(Exception):
-    """The sheet, its one argument, has no CRS that places it on the Earth."""
+    """The sheet, its one argument, has no CRS that places it on the Earth, or gives it a unit."""
 
 
 class Scale(NamedTuple):
@@ -35,11 +35,15 @@ class Scale(NamedTuple):
 
 
 class Sheet:
-    """Missing and empty geometries have bounds of NaN, and match nothing."""
+    """Missing and empty geometries have bounds of NaN, and match nothing.
+
+    One that `is_plane` has a unit but no place on the Earth. In space it lies flat, and its lines are straight.
+    """
 
     def __init__(self, geometries: Geometries, crs: CRS | None, threads: Threads) -> None:
         self.geometries, self.crs, self.threads = geometries, crs, threads
         self.is_geographic = crs is not None and crs.is_geographic
+        self.is_plane = crs is not None and crs.is_engineering
         self._outlines: dict[object, tuple[Mask, Outlines]] = {}
 
     def __len__(self) -> int:
@@ -72,13 +76,15 @@ class Sheet:
 
     @cached_property
     def placed_crs(self) -> CRS:
-        if self.crs is None or not (self.crs.is_geographic or self.crs.is_projected):
+        if self.crs is None or not (self.crs.is_geographic or self.crs.is_projected or self.is_plane):
             raise NoMetres(self)
         return self.crs
 
     @cached_property
     def degrees(self) -> Sheet:
         """The same in WGS 84 longitude and latitude."""
+        if self.is_plane:
+            raise NoMetres(self)
         geometries = shapes.to_degrees(self.geometries, self.placed_crs)
         if geometries is self.geometries:
             return self
@@ -88,6 +94,8 @@ class Sheet:
 
     def in_space(self, points: Floats) -> Floats:
         """Return rows of the sheet's x and y as points on the ellipsoid."""
+        if self.is_plane:
+            return np.column_stack([points * self.scale.x, np.zeros(len(points))])
         transform = shapes.transformer(self.placed_crs, LONGITUDE_LATITUDE).transform
 
         def place(part: slice) -> Floats:
@@ -97,6 +105,20 @@ class Sheet:
             return earth.on_ellipsoid(degrees)
 
         return np.concatenate(self.threads.over(len(points), place, grain=40_000))
+
+    def over_ground(self, gaps: Floats) -> Floats:
+        """Return the metres between points in space, for rows of their straight distance and the two points."""
+        return gaps[:, 0].copy() if self.is_plane else earth.geodesics(gaps)
+
+    def bearings_from(self, starts: Sheet) -> Callable[[Pairs], Floats]:
+        """Return the function that gives the direction of each pair's first centre from its second."""
+        return partial(_flat_bearings if self.is_plane else earth.bearings, self.centres, starts.centres)
+
+    def margins(self, geometries: Geometries, metres: Floats) -> Geometries:
+        """Return all that lies within so many metres of each outline. The sheet is a plane, or in degrees."""
+        if self.is_plane:
+            return shapely.buffer(shapes.edges(geometries), metres / self.scale.x, quad_segs=16)
+        return earth.margins(geometries, metres)
 
     @cached_property
     def centres(self) -> Floats:
@@ -110,6 +132,8 @@ class Sheet:
 
     @cached_property
     def scale(self) -> Scale:
+        if self.is_plane:
+            return Scale(*[shapes.metres_per_unit(self.placed_crs)] * 4)
         if self.crs is None or not (self.crs.is_geographic or self.crs.is_projected):
             unit = 1.0 if shapes.looks_projected(self.geometries) else shapes.METRES_PER_DEGREE
             return Scale(unit, unit)
@@ -137,7 +161,7 @@ class Sheet:
 
     def outlines(self, wanted: Mask | None = None, edge: float = shapes.EDGE_METRES) -> Outlines:
         """Return them on the ellipsoid, with no segment much longer than `edge` metres."""
-        step = edge / shapes.metres_per_unit(self.placed_crs)
+        step = np.inf if self.is_plane else edge / shapes.metres_per_unit(self.placed_crs)
         key = edge if self.dimensions.max() > 0 else None
         return self._remember(key, np.ones(len(self), bool) if wanted is None else wanted, step, self.in_space)
 
@@ -164,7 +188,14 @@ class Sheet:
 
     @cached_property
     def equal_area(self) -> Sheet:
+        if self.is_plane:
+            return Sheet(shapely.transform(self.geometries, lambda points: points * self.scale.x), None, self.threads)
         return Sheet(earth.equal_area(self.degrees.geometries, self.degrees.placed_crs), None, self.threads)
+
+
+def _flat_bearings(ends: Floats, starts: Floats, pairs: Pairs) -> Floats:
+    east, north, _ = (ends[pairs[:, 0]] - starts[pairs[:, 1]]).T
+    return np.where((east == 0) & (north == 0), np.nan, np.round(np.degrees(np.arctan2(east, north)), 7))
 
 
 def _unpickled(wkb: Geometries, crs: CRS | None, scale: Scale) -> Sheet:

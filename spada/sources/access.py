@@ -6,11 +6,10 @@ import html
 import re
 import threading
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-
-import pyogrio
 
 from spada.errors import Place, SpadaError
 from spada.text import check_size, require_file
@@ -24,6 +23,8 @@ _SERVICES = re.compile(rb"<OGRWFSDataSource|WFS_Capabilities|gdal_streamed_alg|<
 _VRT = b"<OGRVRTDataSource"
 _HINT = "spada reads only local files. Download it, and name the copy."
 _NO_NETWORK = {"GDAL_HTTP_PROXY": "none://", "GDAL_HTTPS_PROXY": "none://", "CPL_VSIL_CURL_ALLOWED_FILENAME": "none"}
+# Left to itself, GDAL takes text such as 10-01-02 for a date and 01001 for a number, and writes them anew.
+_AS_WRITTEN = {"OGR_GEOJSON_DATE_AS_STRING": "YES", "GML_FIELDTYPES": "ALWAYS_STRING"}
 _GDAL = threading.RLock()
 
 
@@ -41,8 +42,9 @@ def files_of(path: Path) -> list[Path]:
     return [path, *filter(None, found)]
 
 
-def check_file(path: Path, place: Place, megabytes: int, depth: int = 0) -> None:
+def check_file(path: Path, place: Place, megabytes: int, depth: int = 0, name: object = None) -> None:
     """Refuse a file that is too large, packed or not, or that would send GDAL to the network."""
+    name = name or path
     require_file(path, place)
     try:
         for each in files_of(path):
@@ -52,27 +54,32 @@ def check_file(path: Path, place: Place, megabytes: int, depth: int = 0) -> None
         with path.open("rb") as file:
             start = file.read(8192)
         if start.startswith(b"PK") and zipfile.is_zipfile(path):
-            _check_archive(path, place, megabytes)
+            _check_archive(path, name, place, megabytes)
         elif _VRT in start:
             _check_vrt(path, place, megabytes, depth)
         elif _SERVICES.search(start):
-            raise SpadaError(f"{path} describes a web service or a command, not data", place, _HINT)
-    except (OSError, zipfile.BadZipFile, RuntimeError, EOFError) as error:
-        raise SpadaError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}", place) from None
+            raise SpadaError(f"{name} describes a web service or a command, not data", place, _HINT)
+    except (OSError, zipfile.BadZipFile, RuntimeError, EOFError, zlib.error) as error:
+        raise SpadaError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}", place) from None
 
 
-def _check_archive(path: Path, place: Place, megabytes: int) -> None:
+def refuse_pointers(start: bytes, name: str, place: Place) -> None:
+    """Refuse a member of an archive that would send GDAL to another file or to the network."""
+    if _VRT in start or _SERVICES.search(start):
+        raise SpadaError(f"{name} points to other data", place, "Unpack it first.")
+
+
+def _check_archive(path: Path, name: object, place: Place, megabytes: int) -> None:
     with zipfile.ZipFile(path) as archive:
-        check_size(f"{path}, unpacked,", sum(member.file_size for member in archive.infolist()), megabytes, place)
+        check_size(f"{name}, unpacked,", sum(member.file_size for member in archive.infolist()), megabytes, place)
         for member in archive.infolist():
             with archive.open(member) as file:
                 start = file.read(8192)
-            if _VRT in start or _SERVICES.search(start):
-                raise SpadaError(f"{member.filename} in {path} points to other data", place, "Unpack it first.")
+            refuse_pointers(start, f"{member.filename} in {name}", place)
             # A sheet is held as a full grid, however few of its cells are filled.
             if corner := re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', start):
                 columns = sum((letter - 64) * 26**power for power, letter in enumerate(corner[1][::-1]))
-                check_size(f"a sheet of {path}, unpacked,", 32 * columns * int(corner[2]), megabytes, place)
+                check_size(f"a sheet of {name}, unpacked,", 32 * columns * int(corner[2]), megabytes, place)
 
 
 def _check_vrt(path: Path, place: Place, megabytes: int, depth: int) -> None:
@@ -90,9 +97,11 @@ def _check_vrt(path: Path, place: Place, megabytes: int, depth: int) -> None:
 @contextmanager
 def offline_gdal() -> Iterator[None]:
     """Formats have other ways to name a URL, such as a link to a schema. In the block, no request gets out."""
+    import pyogrio  # It is slow to import, and a file of baskets does not need it.
+
     with _GDAL:
-        before = {name: pyogrio.get_gdal_config_option(name) for name in _NO_NETWORK}
-        pyogrio.set_gdal_config_options(_NO_NETWORK)
+        before = {name: pyogrio.get_gdal_config_option(name) for name in _NO_NETWORK | _AS_WRITTEN}
+        pyogrio.set_gdal_config_options(_NO_NETWORK | _AS_WRITTEN)
         try:
             yield
         finally:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,13 +19,17 @@ from numpy.typing import NDArray
 
 from spada.audit import Entry, tally
 from spada.errors import Place, SpadaError, counted, nearest
-from spada.sources import numerals
+from spada.sources import codes, numerals
+from spada.sources.doubts import Doubt
 from spada.sources.numerals import ALSO_NAMES, SUPPRESSION_MARKS, SURVEY_CODES
+from spada.study.files import NUMBER, quoted, written
+from spada.study.model import MissingStatement, Study
 from spada.study.words import Word
 
 Rows = NDArray[np.int64]
 
 _BLANK = pa.scalar("")
+_MEANINGS = ("missing", "zero", "real")
 _NO_CATEGORY = (*(mark for mark in SUPPRESSION_MARKS if mark not in ALSO_NAMES), *map(str, SURVEY_CODES))
 _NO_ANSWER = re.compile(
     r"(not? |un)(identified|known|stated|available|applicable|data|specified)|missing|data missing.*"
@@ -33,12 +38,19 @@ _NO_ANSWER = re.compile(
 
 @dataclass(frozen=True)
 class Style:
-    """How a column writes numbers, and what stands for a missing value. See `numerals.read_numbers`."""
+    """How a column writes numbers, and what the study declares of its marks. See `numerals.read_numbers`.
+
+    Where there is no study, marks are declared by arguments, and `has_study` is False.
+    """
 
     decimal: str | None = None
     elsewhere: Callable[[], str | None] = lambda: None
     usual: str | None = "."
+    flags: bool = False
     missing: tuple[str, ...] = ()
+    zero: tuple[str, ...] = ()
+    real: tuple[str, ...] = ()
+    has_study: bool = True
 
 
 @dataclass(eq=False)
@@ -60,6 +72,7 @@ class Column:
     def __post_init__(self) -> None:
         self._texts: pa.Array | None = None
         self._numbers: NDArray[np.float64] | None = None
+        self._is_checked = False
         self._gaps: Counter[str] = Counter()
         self._remarks: list[str] = []
 
@@ -80,7 +93,18 @@ class Column:
             for part, size in zip(parts, sizes, strict=True)
         ]
         files = " or ".join(dict.fromkeys(part.file for part in parts if part is not None))
-        return cls(first.name, files, pa.concat_arrays(cells), style=Style(usual=None, missing=first.style.missing))
+        present = [part for part in parts if part is not None]
+        flags = any(part.style.flags for part in present)
+        style = replace(first.style, decimal=None, elsewhere=lambda: None, usual=None, flags=flags)
+        flaw = next((part.flaw for part in present if part.flaw), None)
+        return cls(first.name, files, pa.concat_arrays(cells), style=style, flaw=flaw)
+
+    def declared(self, study: Study) -> Column:
+        """Return the column with the marks that the study declares. Lines that name it override general ones."""
+        held = {mark: meaning for meaning in _MEANINGS for mark in getattr(self.style, meaning)}
+        marks = study.marks(None) | held | study.marks(plain_name(self.name))
+        own: dict[str, Any] = {meaning: tuple(m for m in marks if marks[m] == meaning) for meaning in _MEANINGS}
+        return replace(self, style=replace(self.style, **own))
 
     def take(self, rows: Rows) -> Column:
         return replace(self, rows=rows if self.rows is None else np.where(rows < 0, -1, self.rows[rows]))
@@ -101,9 +125,10 @@ class Column:
             self._texts = pc.if_else(is_blank, None, cells) if is_blank.true_count else cells
         return self._texts
 
-    def _without(self, marks: Sequence[str], pattern: str = "") -> pa.Array:
+    def _without(self, texts: pa.Array, marks: Sequence[str], pattern: str = "") -> pa.Array:
         """Return the texts with null for the marks and those that the study declares, and tally them."""
-        texts = self.texts()
+        if self.style.zero:
+            texts = pc.if_else(pc.is_in(pc.utf8_lower(texts), options=_among(*self.style.zero)), "0", texts)
         is_mark = pc.is_in(pc.utf8_lower(texts), options=_among(*marks, *self.style.missing))
         is_mark = pc.or_(is_mark, pc.match_substring_regex(texts, pattern)) if pattern else is_mark
         self._gaps = self._blanks(texts)
@@ -127,11 +152,11 @@ class Column:
 
     def coded_categories(self) -> pa.DictionaryArray:
         """Return the same, read once for each distinct cell. The dictionary can hold nulls and repeats."""
-        codes, distinct = self.encoded.indices, replace(self, source=self.encoded.dictionary, rows=None)
-        texts = distinct._without(_NO_CATEGORY)
-        self._gaps = self._blanks(codes)
+        indices, distinct = self.encoded.indices, replace(self, source=self.encoded.dictionary, rows=None)
+        texts = distinct._without(distinct.texts(), _NO_CATEGORY)
+        self._gaps = self._blanks(indices)
         if texts.null_count:
-            counts = np.bincount(codes.drop_null().to_numpy())
+            counts = np.bincount(indices.drop_null().to_numpy())
             for code in np.flatnonzero(texts.is_null()):
                 mark = distinct.texts()[code].as_py()
                 self._gaps["blank" if mark is None else f"'{mark}'"] += int(counts[code])
@@ -143,23 +168,65 @@ class Column:
             texts = pc.replace_substring_regex(texts, r"[.,]0$", "")
         doubtful = [label for label in listed if _NO_ANSWER.fullmatch(label.lower())]
         self._remarks = [f"'{d}' is a category; if it is no answer, write: missing \"{d}\"" for d in doubtful]
-        for label in listed if len(listed) < max(len(codes) / 2, 20) else ():
+        for label in listed if len(listed) < max(len(indices) / 2, 20) else ():
             plain = plain_name(unicodedata.normalize("NFKC", label)).replace("\u2019", "'")
             if spellings.setdefault(plain, label) != label:
                 self._remarks.append(f"'{spellings[plain]}' and '{label}' look alike, but are two categories")
-        return pa.DictionaryArray.from_arrays(codes, texts, safe=False)
+        return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
 
     def numbers(self) -> NDArray[np.float64]:
-        """Return the cells as numbers. Blanks, suppression marks, survey codes and declared marks are NaN."""
+        """Return the cells as numbers. Blanks, suppression marks, survey codes and declared marks are NaN.
+
+        A number that looks like a code, or a dash that may be 0, is an error until the study says what it means.
+        """
+        numbers = self.unchecked_numbers()
+        if not self._is_checked:
+            self.refuse_codes()
+            self.refuse_dashes()
+            self._is_checked = True
+        return numbers
+
+    def unchecked_numbers(self) -> NDArray[np.float64]:
         if self._numbers is None:
             numbers, remarks = self._read_numbers()
-            declared = [float(mark) for mark in self.style.missing if re.fullmatch(r"-?\d+(\.\d+)?", mark)]
-            is_code = np.isin(numbers, [*SURVEY_CODES, *declared, np.inf, -np.inf])
-            codes, counts = np.unique(numbers[is_code], return_counts=True)
-            self._gaps.update({f"coded {code:.15g}": int(count) for code, count in zip(codes, counts, strict=True)})
+            if self.style.zero:
+                numbers = np.where(np.isin(numbers, _values(self.style.zero)), 0, numbers)
+            is_code = np.isin(numbers, [*SURVEY_CODES, *_values(self.style.missing), np.inf, -np.inf])
+            found, counts = np.unique(numbers[is_code], return_counts=True)
+            self._gaps.update({f"coded {code:.15g}": int(count) for code, count in zip(found, counts, strict=True)})
             self._numbers = np.where(is_code, np.nan, numbers)
             self._remarks = [f"read as {remark}" for remark in remarks]
         return self._numbers
+
+    def refuse_codes(self, matters: Callable[[float], object] = lambda code: True) -> None:
+        numbers = self.unchecked_numbers()
+        suspects = [code for code in codes.suspects(numbers) if code not in _values(self.style.real) and matters(code)]
+        if suspects:
+            is_code, marks = np.isin(numbers, suspects), [repr(code).removesuffix(".0") for code in suspects]
+            rest = f"the others run from {np.nanmin(numbers[~is_code]):.15g} to {np.nanmax(numbers[~is_code]):.15g}"
+            problem = f"{' and '.join(marks)} in {counted(int(is_code.sum()), 'cell')}, which looks like a code: {rest}"
+            raise self.doubt(int(is_code.argmax()), problem, marks, missing="stands for no value", real="is meant")
+
+    def refuse_dashes(self) -> None:
+        """Some offices write a dash for 0, and others for no value. A column that has a 0 too shows which."""
+        dashes = [dash for dash in numerals.DASHES if f"'{dash}'" in self._gaps and dash not in self.style.missing]
+        if dashes and codes.lacks_zero(self.unchecked_numbers()) and not any("open-ended" in r for r in self._remarks):
+            cells = pc.utf8_trim_whitespace(self.source.cast(pa.string()))
+            if not pc.any(pc.match_substring_regex(cells, r"^0([.,]0+)?$")).as_py():
+                problem = f"'{dashes[0]}' and never 0, so the dash may stand for 0 or for no value"
+                raise self.doubt(
+                    self.texts().index(dashes[0]).as_py(), problem, dashes, zero="is 0", missing="is no value"
+                )
+
+    def doubt(self, row: int, problem: str, marks: Sequence[str], **meanings: str) -> Doubt:
+        """Return an error with the line that gives the marks each of their possible meanings, the likeliest first."""
+        place = Place(self.file, self.line(row))
+        listed = ", ".join(mark if re.fullmatch(NUMBER, mark) else quoted(mark) for mark in marks)
+        form = "add the line: {0} {1} in {2}" if self.style.has_study else "pass {0}=[{1}]"
+        hints = [f"If it {case}, {form.format(word, listed, written(self.name))}" for word, case in meanings.items()]
+        words = tuple(Word.at(mark, place) for mark in marks)
+        likeliest = MissingStatement(words, (Word.at(self.name, place),), next(iter(meanings)))
+        return Doubt(f"the column '{self.name}' has {problem}", place, "\n".join(hints), marks=likeliest)
 
     def _read_numbers(self) -> numerals.Reading:
         style = self.style
@@ -176,20 +243,36 @@ class Column:
         if pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type) or pa.types.is_decimal(cells.type):
             self._gaps = self._blanks(cells)
             return numerals.Reading(cells.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False), [])
-        texts, self._gaps = cells.cast(pa.string()), self._blanks(cells)
+        self._gaps = self._blanks(cells)
+        if not style.missing and (plain := numerals.read_plain(cells.cast(pa.string()), style.decimal)) is not None:
+            return numerals.Reading(plain, [])
         try:
-            if not style.missing and (plain := numerals.read_plain(texts, style.decimal)) is not None:
-                return numerals.Reading(plain, [])
-            texts = self._without(SUPPRESSION_MARKS, numerals.SMALL_COUNT)
+            return self._read_texts(self.texts())
+        except Doubt:
+            if not (style.flags or numerals.has_eurostats_flags(self.source.cast(pa.string()))):
+                raise
+        texts, flags = numerals.without_flags(self.texts())
+        numbers, remarks = self._read_texts(texts)
+        return numerals.Reading(numbers, [*remarks, f"numbers with flags ({tally(flags)})"])
+
+    def _read_texts(self, texts: pa.Array) -> numerals.Reading:
+        texts, style = self._without(texts, SUPPRESSION_MARKS, numerals.SMALL_COUNT), self.style
+        try:
             return numerals.read_numbers(texts, style.decimal, style.elsewhere, style.usual)
         except numerals.Unreadable as cell:
-            hint = f'Correct it or, if it stands for no value, add the line: missing "{texts[cell.row]}"'
+            text, place = texts[cell.row : cell.row + 1], Place(self.file, self.line(cell.row))
+            message = f"the column '{self.name}' has '{text[0]}', which {cell.problem}"
+            hint = f'Correct it or, if it stands for no value, add the line: missing "{text[0]}"'
+            if flag := next(iter(numerals.without_flags(text)[1]), None):
+                hint = f"If {flag} is a flag, such as one for a provisional figure, write after the file's name: flags"
+                raise Doubt(
+                    message, place, f"{hint}\nIf it is a unit, take it out of the cells.", clause="flags"
+                ) from None
             if "decimal mark" in cell.problem:
                 hint = "Write them alike."
             if cell.is_ambiguous:
                 hint = f'Say which after the file\'s name: "{Path(self.file).name}" decimal "." or else decimal ","'
-            message = f"the column '{self.name}' has '{texts[cell.row]}', which {cell.problem}"
-            raise SpadaError(message, Place(self.file, self.line(cell.row)), hint) from None
+            raise SpadaError(message, place, hint) from None
 
     def audit(self) -> Iterator[Entry]:
         """Say what was found in the column, if it has been used."""
@@ -199,7 +282,8 @@ class Column:
             yield Entry(
                 "missing", subject, text, self._gaps.keys() <= {"with no row", "blank"}, {"causes": dict(self._gaps)}
             )
-        for remark in [*self._remarks, *(() if self._numbers is None else _odd_ends(self._numbers, self.name))]:
+        odd = codes.odd_ends(self.numbers(), self.name, _values(self.style.real)) if self._is_checked else ()
+        for remark in [*self._remarks, *odd]:
             yield Entry("cells", subject, remark, remark.endswith("decimal commas"))
 
 
@@ -208,20 +292,8 @@ def _among(*marks: str) -> pc.SetLookupOptions:
     return pc.SetLookupOptions(pa.array([mark.lower() for mark in marks]))
 
 
-def _odd_ends(numbers: NDArray[np.float64], name: str) -> Iterator[str]:
-    """Point out a least or greatest number that looks like a code, and stands apart from the others."""
-    low, high = np.fmin.reduce(numbers, initial=np.inf), np.fmax.reduce(numbers, initial=-np.inf)
-    for end in (low, high):
-        is_code = re.fullmatch(r"0|-[189]|-?9{2,}[789]?|-?[1-9]\d*0{3,}1", f"{end:.15g}")
-        if is_code and len(rest := numbers[(numbers != end) & ~np.isnan(numbers)]) >= 20:
-            nearest_other, usual = (rest.min() if end == low else rest.max()), np.median(rest[:: 1 + len(rest) // 5000])
-            is_apart = (end < 0 <= nearest_other) or abs(end - nearest_other) > 5 * abs(usual)
-            is_apart |= end == 0 and nearest_other > max(100, usual / 20)
-            cells = counted(int((numbers == end).sum()), "cell")
-            if end > 1e4 and end % 10 == 1:
-                yield f"{end:,.15g}, in {cells}, looks like a top code"
-            elif is_apart:
-                yield f"{end:.15g}, in {cells}, stands apart; if it is no value, write: missing {end:.15g} in {name}"
+def _values(marks: Sequence[str]) -> list[float]:
+    return [float(mark) for mark in marks if re.fullmatch(NUMBER, mark)]
 
 
 def take_all(columns: Sequence[Column], rows: Rows) -> list[Column]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -11,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import shapely
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
 from spada.errors import Place, SpadaError, nearest, some
+from spada.geometry.arcs import along_great_circles
+from spada.sources import wkb
 from spada.sources.records import Records
 from spada.study.files import File
 
@@ -28,16 +30,25 @@ _RELATIONS = """
     WHERE c.relkind IN ('r', 'v', 'm', 'f', 'p') AND n.nspname NOT IN ('pg_catalog', 'information_schema')
 """
 _COLUMNS = """
-    SELECT a.attname, t.typname,
+    SELECT a.attname, coalesce(base.typname, t.typname),
            EXISTS (SELECT FROM pg_index i WHERE i.indrelid = a.attrelid AND i.indisprimary
                    AND i.indnatts = 1 AND i.indkey[0] = a.attnum)
-    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid
+    FROM pg_attribute a JOIN pg_type t ON t.oid = a.atttypid LEFT JOIN pg_type base ON base.oid = t.typbasetype
     WHERE a.attrelid = $1 AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attnum
 """
+_POSTGIS = """
+    SELECT n.nspname FROM pg_extension e JOIN pg_namespace n ON n.oid = e.extnamespace
+    WHERE e.extname = 'postgis' AND n.nspname <> ALL (current_schemas(true))
+"""
+# What PostGIS defines, outside quoted names and texts.
+_OF_POSTGIS = re.compile(r"""("[^"]*"|'[^']*')|\b(ST_\w+|spatial_ref_sys|(?<=::)geo(?:metry|graphy))\b|&&""")
 
 
 class Stored(NamedTuple):
-    """Where a file's rows are. The names are quoted, and `key` is None if no column tells the rows apart."""
+    """Where a file's rows are. The names are quoted, and `key` is None if no column tells the rows apart.
+
+    `postgis` is the schema of that extension, if it is not on the search path.
+    """
 
     service: str | None
     table: str
@@ -45,6 +56,18 @@ class Stored(NamedTuple):
     geometry: str | None
     srid: int
     digest: str
+    postgis: str | None = None
+
+
+def qualified(query: str, postgis: str | None) -> str:
+    """Return the query with the schema before each of PostGIS's names, so that it runs on any search path.
+
+    >>> qualified('ST_Area("ST_x"::geography)', "gis")
+    'gis.ST_Area("ST_x"::gis.geography)'
+    """
+    if postgis is None:
+        return query
+    return _OF_POSTGIS.sub(lambda m: m[1] or (f"{postgis}.{m[2]}" if m[2] else f"OPERATOR({postgis}.&&)"), query)
 
 
 def quoted(*names: str) -> str:
@@ -127,37 +150,52 @@ class Databases:
         key = quoted(keys[0]) if keys else "ctid" if kind in "rm" else None
         plain = {name: type for name, type, _ in columns if name not in spatial and type not in ("bytea", "raster")}
         selected = [quoted(name) + ("" if type in _NUMBERS else "::text") for name, type in plain.items()]
-        selected += [f"{key or 'NULL'}::text", f"ST_AsEWKB({geometry}::geometry)" if geometry else "NULL"]
+        postgis = next((quoted(schema) for (schema,) in self.rows(service, place, _POSTGIS)), None)
+        shape = f"{geometry}::geometry"
+        # Other curves are made straight here, as those of files are.
+        whole = (
+            f"CASE ST_GeometryType({shape}) WHEN 'ST_GeometryCollection' THEN ST_CurveToLine({shape}) ELSE {shape} END"
+        )
+        selected += [f"{key or 'NULL'}::text"]
+        selected += [
+            qualified(sql, postgis) if geometry else "NULL" for sql in (f"ST_SRID({shape})", f"ST_AsBinary({whole})")
+        ]
         rows = self.rows(
             service, place, f"SELECT {', '.join(selected)} FROM {table}" + (f" ORDER BY {table}.{key}" if key else "")
         )
-        *cells, wkb = zip(*rows, strict=True) if rows else [()] * len(selected)
+        *cells, row_srids, binary = zip(*rows, strict=True) if rows else [()] * len(selected)
         arrays = [
             pa.array(own, _NUMBERS.get(type, pa.string()))
             for own, type in zip(cells, [*plain.values(), ""], strict=True)
         ]
         if key and pc.count_distinct(arrays[-1]).as_py() < len(rows):  # An id can repeat in rows that `where` drops.
             key = None
-        geometries = shapely.from_wkb(np.array(wkb, object), on_invalid="fix")
-        srids = set(shapely.get_srid(geometries).tolist()) - {-1}
+        geometries, curves = wkb.read_shapes(
+            np.array(binary, object),
+            lambda row: SpadaError(f"the shape in row {row + 1} of '{file.path}' {wkb.UNREADABLE}", place, wkb.REMEDY),
+        )
+        is_geography = any(type == "geography" for name, type, _ in columns if quoted(name) == geometry)
+        geometries = along_great_circles(geometries) if is_geography else geometries
+        srids = set(row_srids) - {None}
         if len(srids) > 1:
             raise SpadaError(
                 f"'{file.path}' mixes the SRIDs {some(sorted(srids))}", place, "Transform them to one in a view."
             )
         srid = max(srids, default=0)
-        crs = self._crs(file, srid) if srid else None
+        crs = self._crs(file, srid, postgis) if srid else None
         records = Records.of_arrow(str(file.path), pa.table(arrays, [*plain, ROW_KEY]), geometries, crs, "PostgreSQL")
         for column in records.columns:
             if plain.get(column.name) == "numeric":
                 column.style = replace(column.style, decimal=".")
-        is_geometry = geometry and all(type != "geography" for name, type, _ in columns if quoted(name) == geometry)
-        digest = hashlib.sha256(repr(cells).encode() + b"".join(filter(None, wkb))).hexdigest()
-        self.stored[file] = Stored(service, table, key, geometry if is_geometry else None, srid, digest)
+        records.note_curves(curves)
+        records.is_as_stored &= not is_geography
+        digest = hashlib.sha256(repr((cells, srid)).encode() + b"".join(filter(None, binary))).hexdigest()
+        self.stored[file] = Stored(service, table, key, geometry, srid, digest, postgis)
         return records
 
-    def _crs(self, file: File, srid: int) -> CRS:
+    def _crs(self, file: File, srid: int, postgis: str | None) -> CRS:
         query = "SELECT auth_name || ':' || auth_srid, srtext FROM spatial_ref_sys WHERE srid = $1"
-        for code, text in self.rows(file.service, file.path.place, query, [srid]):
+        for code, text in self.rows(file.service, file.path.place, qualified(query, postgis), [srid]):
             with suppress(CRSError):
                 return CRS(code if str(code).upper().startswith(("EPSG", "ESRI")) else text)
         raise SpadaError(f"'{file.path}' has the unknown SRID {srid}", file.path.place)

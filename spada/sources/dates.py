@@ -28,7 +28,7 @@ def read_times(column: Column, first: str | None = None, *, options: str = "") -
     encoded = column.categories().dictionary_encode()
     texts, codes = encoded.dictionary.to_pylist(), encoded.indices.fill_null(-1).to_numpy()
     if is_number(encoded.dictionary).all() and not (texts and all(map(_PACKED.fullmatch, texts))):
-        return column.numbers(), False
+        return column.unchecked_numbers() if options else column.numbers(), False
 
     def fault(number: int, problem: str, hint: str) -> SpadaError:
         place = Place(column.file, column.line(int(np.argmax(codes == number))))

@@ -2,13 +2,9 @@
 
 from __future__ import annotations
 
-import json
 import os
 import warnings
-import zipfile
-from contextlib import nullcontext, suppress
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -18,93 +14,129 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from pyproj import CRS
 from pyproj.exceptions import CRSError
 
-from spada.errors import SpadaError, nearest, some
+from spada.errors import Place, SpadaError, nearest
+from spada.sources import formats, geojson, wkb
 from spada.sources.access import offline_gdal
+from spada.sources.archives import Unpacked
+from spada.sources.columns import plain_name
+from spada.sources.doubts import several
 from spada.sources.records import Records
 from spada.study.files import File
-from spada.study.words import Word
 from spada.text import decode
 
 _FAILURES = (DataSourceError, DataLayerError, pa.ArrowException, OSError, ValueError, LookupError, CRSError)
+_FORMATS = (
+    "spada reads layers such as GeoPackage, shapefile, GeoJSON and GeoParquet, and tables whose names end in .csv, "
+    ".tsv, .txt, .xlsx, .ods or .parquet."
+)
 
 
-def read_features(path: Path, file: File) -> Records:
+def read_features(found: Unpacked, file: File, key: str | None) -> Records:
+    """A feature's own id, which GDAL keeps apart from the columns, is one of them if it is the `key`."""
+    name, place = found.name, file.path.place
     try:
         with warnings.catch_warnings(), offline_gdal():
             warnings.simplefilter("ignore")  # GDAL remarks on parts of a file that are not used here.
-            source, layer = _chosen(path, file)
-            encoding = file.encoding or _dbf_encoding(path, layer, file.path)
+            layer = _chosen(found, file)
+            encoding = file.encoding or _dbf_encoding(found, layer, place)
             about, table = pyogrio.read_arrow(
-                source, layer=layer, encoding=encoding, return_fids=path.suffix == ".gpkg"
+                os.path.abspath(found.path), layer=layer, encoding=encoding, return_fids=True
             )
         table.validate(full=True)
-        geometries, crs = np.full(len(table), None), CRS(about["crs"]) if about["crs"] else None
+        fids, table = table.column(0), table.remove_column(0)
+        geometries, curves, crs = np.full(len(table), None), 0, CRS(about["crs"]) if about["crs"] else None
         if about["geometry_type"]:
-            wkb = table[about["geometry_name"] or "wkb_geometry"].to_numpy()
-            geometries = shapely.from_wkb(wkb, on_invalid="fix")
-    except (*_FAILURES, shapely.errors.ShapelyError, NotImplementedError) as error:
-        reason = str(error).split(";")[0].replace(os.path.abspath(path), path.name)
-        hint = 'Save it as UTF-8 or, for a shapefile, add: encoding "cp1250"' * ("utf" in reason.lower())
-        raise SpadaError(f"cannot read {path} as a layer: {reason}", file.path.place, hint) from None
-    if path.suffix.lower() in (".geojson", ".json"):
-        _refuse_skipped_features(path, file.path, len(table))
-    if path.suffix == ".gpkg" and file.id != about["fid_column"] and about["fid_column"] in table.column_names:
-        table = table.drop_columns(about["fid_column"])
+            geometries, curves = wkb.read_shapes(
+                table.column(len(table.columns) - 1).to_numpy(),
+                lambda row: SpadaError(f"feature {row + 1} of {name} {wkb.UNREADABLE}", place, wkb.REMEDY),
+            )
+            table = table.remove_column(len(table.columns) - 1)
+    except (*_FAILURES, shapely.errors.ShapelyError) as error:
+        raise _explained(error, found, file) from None
+    is_json = found.suffix in formats.GEOJSON
+    if is_json:
+        geojson.refuse_skipped_features(found, place, len(table))
+        table = geojson.with_dates_as_written(table, found, layer)
+    own, is_real = "id" if is_json else about["fid_column"] or "fid", False
+    if plain_name(own) not in map(plain_name, table.column_names):
+        if plain_name(key or "") == plain_name(own):
+            is_real = not is_json or geojson.has_feature_ids(found, place, fids.to_pylist())
+        else:  # Ids that only count the rows from 0 are GDAL's own.
+            is_real = file.shows_feature_ids and not np.array_equal(fids, np.arange(len(fids)))
+            is_real = is_real and (
+                found.suffix == ".gdb" or (is_json and geojson.are_feature_ids(found, fids.to_pylist()))
+            )
+        table = table.append_column(own, fids) if is_real else table
     # A GeoPackage cannot leave its CRS out, and writes a placeholder.
     crs = None if crs is None or crs.name.startswith("Undefined") else crs
     how = ", ".join(filter(None, [crs.name if crs else "no CRS" * bool(about["geometry_type"]), encoding]))
-    return Records.of_arrow(
-        f"{path}, {file.table}" if file.table else str(path), table, geometries, crs, how or "no geometry"
+    records = Records.of_arrow(
+        f"{name}, {found.table}" if found.table else name, table, geometries, crs, how or "no geometry"
     )
+    records.feature_ids = own if is_real else None
+    records.note_curves(curves)
+    if found.suffix == ".shp" and not _companion(found.path, ".dbf"):
+        records.note("rows", "it has no columns, since there is no .dbf file beside it")
+    return records
 
 
-def layers_in(path: Path) -> dict[str, tuple[str, bool]]:
-    """Return, for each layer of a file, what GDAL is to open and whether it has geometry."""
-    sources = [os.path.abspath(path)]
-    if path.suffix.lower() == ".zip":  # GDAL looks for shapefiles only at the top of an archive.
-        with zipfile.ZipFile(path) as archive:
-            inner = [m for m in archive.namelist() if m.lower().endswith(".shp") and not m.startswith("__MACOSX")]
-        sources = [f"/vsizip/{{{sources[0]}}}/{member}" for member in inner] or sources
-    with offline_gdal():
-        return {name: (source, kind is not None) for source in sources for name, kind in pyogrio.list_layers(source)}
-
-
-def _chosen(path: Path, file: File) -> tuple[str, str | None]:
-    if file.table is None and path.suffix.lower() in (".geojson", ".shp", ".dbf", ".fgb"):
-        return os.path.abspath(path), None
-    layers = layers_in(path)
-    if file.table is not None and file.table not in layers:
-        raise SpadaError(f"{path} has no table '{file.table}'", file.table.place, nearest(file.table, layers, "tables"))
-    names = [str(file.table)] if file.table else [name for name in layers if layers[name][1]] or list(layers)
-    if len(names) != 1:
-        hint = f'Choose one after the file\'s name, as in: table "{names[0]}"' if names else ""
-        raise SpadaError(
-            f"{path} holds {'several layers: ' + some(layers, 12) if names else 'no layer'}", file.path.place, hint
-        )
-    return layers[names[0]][0], names[0]
-
-
-def _dbf_encoding(path: Path, layer: str | None, word: Word) -> str | None:
-    """Return the encoding of a DBF file that does not state one. Many that say Latin-1 in their header hold UTF-8."""
-    if path.suffix.lower() not in (".shp", ".dbf", ".zip"):
+def _chosen(found: Unpacked, file: File) -> str | None:
+    wanted = found.table
+    if wanted is None and found.suffix in (".geojson", ".shp", ".dbf", ".fgb"):
         return None
-    with zipfile.ZipFile(path) if path.suffix.lower() == ".zip" else nullcontext() as archive:
-        names = archive.namelist() if archive else list(map(str, path.parent.iterdir()))
-        own = {Path(name).suffix.lower(): name for name in names if Path(name).stem == (layer or path.stem)}
-        if ".cpg" in own or ".dbf" not in own:
-            return None
-        content = archive.read(own[".dbf"]) if archive else Path(own[".dbf"]).read_bytes()
+    layers = dict(pyogrio.list_layers(os.path.abspath(found.path)).tolist())
+    if wanted is not None and wanted not in layers:
+        if len(layers) == 1 and wanted == found.path.stem:
+            return None  # It named the member of an archive.
+        raise SpadaError(f"{found.name} has no table '{wanted}'", wanted.place, nearest(wanted, layers, "tables"))
+    names = [str(wanted)] if wanted else [name for name, kind in layers.items() if kind] or list(layers)
+    if not names:
+        raise SpadaError(f"{found.name} holds no layer", file.path.place)
+    if len(names) > 1:
+        raise several(found.name, "layers", sorted(layers, key=lambda name: name not in names), file, found.member)
+    return names[0]
+
+
+def _companion(path: Path, suffix: str) -> Path | None:
+    return next(filter(Path.is_file, map(path.with_suffix, (suffix, suffix.upper()))), None)
+
+
+def _dbf_encoding(found: Unpacked, layer: str | None, place: Place) -> str | None:
+    """Return the encoding of a DBF file that does not state one. Many that say Latin-1 in their header hold UTF-8."""
+    path = found.path / f"{layer}.shp" if found.path.is_dir() else found.path
+    if path.suffix.lower() not in (".shp", ".dbf") or _companion(path, ".cpg") or not (dbf := _companion(path, ".dbf")):
+        return None
+    content = dbf.read_bytes()
     records = content[int.from_bytes(content[8:10], "little") :].replace(b"\0", b" ")
-    return decode(records, own[".dbf"], word.place)[1] if content[29:30] in b"\x00\x03\x57" else None
+    return decode(records, found.name, place)[1] if content[29:30] in b"\x00\x03\x57" else None
 
 
-def _refuse_skipped_features(path: Path, file: Word, read: int) -> None:
-    """GDAL skips a GeoJSON feature with a mistyped "type" and says nothing."""
-    content, listed = path.read_bytes(), list[Any]()
-    if content.count(b'"geometry"') > read:
-        with suppress(ValueError, TypeError):  # GDAL also reads files that are not strict JSON.
-            outline = json.loads(content, object_hook=lambda one: {k: one.get(k) for k in ("type", "features")})
-            listed = outline["features"] or []
-    if len(listed) > read:
-        wrong = [n for n, one in enumerate(listed, 1) if not (isinstance(one, dict) and one["type"] == "Feature")]
-        raise SpadaError(f'in {path}, these features lack "type": "Feature": {some(map(str, wrong))}', file.place)
+def _explained(error: Exception, found: Unpacked, file: File) -> SpadaError:
+    """Return an error that gives the cause in the user's terms, and only then in GDAL's."""
+    start, said = b"", str(error).split(";")[0].replace(os.path.abspath(found.path), found.path.name)
+    if found.path.is_file():
+        with found.path.open("rb") as content:
+            start = content.read(500).lstrip().lower()
+    again = "Download or export it again."
+    if found.path.is_dir():
+        cause, hint = "it is a folder with no layer in it", "Name one of its files."
+    elif not start:
+        cause, hint = "it is empty", again
+    elif start.startswith((b"<!doctype html", b"<html")):
+        cause, hint = "it is a web page", "Download the file that the page offers, not the page."
+    elif start.startswith(b"version https://git-lfs"):
+        cause, hint = "it is only Git's pointer to a large file", "Fetch the file with: git lfs pull"
+    elif found.suffix == ".shp" and not _companion(found.path, ".shx"):
+        cause, hint = "its .shx file is not beside it", "A shapefile needs its .shp, .shx and .dbf files together."
+    elif found.suffix in formats.GEOJSON and (fault := geojson.syntax_fault(found)):
+        return fault
+    elif "utf" in said.lower():
+        cause, hint = "its text is not in UTF-8", 'Save it as UTF-8 or, for a shapefile, add: encoding "cp1250"'
+    elif found.suffix in formats.GEOJSON:
+        cause, hint = "it is JSON, but neither GeoJSON nor TopoJSON", "If it is a table, save it as CSV."
+    elif found.suffix in formats.KNOWN:
+        cause, hint = f"it is damaged, or not the {found.suffix} file that its name says", again
+    else:
+        cause, hint = "it is in no format that spada knows", _FORMATS
+    detail = "" if "not recognized" in said else f"\nThe library that reads it, GDAL, says: {said}"
+    return SpadaError(f"cannot read {found.name} as a layer: {cause}", file.path.place, hint + detail)

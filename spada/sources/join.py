@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from spada.audit import Entry
 from spada.errors import SpadaError, counted, some
 from spada.sources.columns import Column, Rows
+from spada.sources.keys import bare_ids, fitting_part, plain_spaces
 from spada.sources.lookup import positions
 from spada.sources.numerals import where
 from spada.study.words import Word
@@ -34,6 +35,13 @@ def refuse_repeats(column: Column, keys: pa.Array, word: Word, remedy: str = "")
 def _rounding(keys: pa.Array) -> str:
     is_rounded = len(keys) and re.match(_ROUNDED, str(keys[0]))
     return "A spreadsheet has rounded these ids. Import the column as text, and save it again." if is_rounded else ""
+
+
+def _part_to_take(ids: pa.Array, keys: pa.Array, *files: str) -> str:
+    for file, own, others in ((files[1], keys, ids), (files[0], ids, keys)):
+        if part := fitting_part(own, others):
+            return f"Part of each would match. Write after the name of {Path(file).name}: {part}"
+    return ""
 
 
 def match_rows(
@@ -59,18 +67,17 @@ def match_rows(
     lacking = ids.filter(rows < 0).drop_null()
     if not matched or (2 * matched < len(ids) - ids.null_count and not may_be_partial):
         hint = f"{layer_file} has ids such as {some(lacking)}\n{key.file} has {some(spare) or 'no other rows'}"
-        hint += (
-            f"\n{remedy}"
-            if (remedy := _rounding(spare))
-            else "\nIf it covers only some, add 'partial'." * bool(matched)
-        )
+        if remedy := _rounding(spare) or _part_to_take(lacking, spare, layer_file, key.file):
+            hint += f"\n{remedy}"
+        elif matched:
+            hint += "\nIf it covers only some, add 'partial'."
         message = f"only {matched:,} of {counted(len(ids), 'object')} have a row in the column '{key.name}'"
         raise SpadaError(
             message if matched else f"no value in the column '{key.name}' is an id of the layer", word.place, hint
         )
     text = f"joined to {matched:,} of {counted(len(ids), 'object')}"
     if repaired:
-        text += f", {repaired:,} after restoring leading zeros or dropping '.0' or a prefix"
+        text += f", {repaired:,} after restoring leading zeros, or evening out decimals, spaces or a prefix"
     if len(lacking):
         text += f"; no row for {some(lacking)}"
     if left_over := len(spare) + keys.null_count:
@@ -90,7 +97,7 @@ def _despite_zeros(
         if len(which) - which.null_count > len(meant):
             rivals = names.filter(pc.equal(which, pc.mode(which)[0]["mode"]))
             hint = f"Write the ids in {files[1]} as {files[0]} does."
-            raise SpadaError(f"the ids {some(rivals)} of {file} differ only in zeros", word.place, hint)
+            raise SpadaError(f"the ids {some(rivals)} of {file} differ only in zeros or spaces", word.place, hint)
     guesses = np.full(len(ids), -1)
     guesses[open] = np.append(spare, -1)[found.fill_null(-1).to_numpy()]
     return guesses
@@ -102,13 +109,8 @@ def match_objects(ids: pa.Array, key: Column, word: Word, layer_file: str) -> Ro
     rows, _ = match_rows(ids, Column(key.name, key.file, keys.dictionary), word, layer_file)
     objects = np.full(len(keys.dictionary) + 1, -1)
     objects[rows[rows >= 0]] = np.flatnonzero(rows >= 0)
+    open = np.flatnonzero(objects[:-1] < 0)
+    if pc.any(pc.match_substring_regex(keys.dictionary.take(open), r"[^\w-]")).as_py():  # Rows may differ in spaces.
+        found, has_repeats = positions(plain_spaces(keys.dictionary.take(open)), plain_spaces(ids))
+        objects[open] = -1 if has_repeats else found
     return objects[keys.indices.fill_null(-1).to_numpy()]
-
-
-def bare_ids(ids: pa.Array) -> pa.Array:
-    """Return ids of digits without leading zeros, a trailing ".0", a guard against spreadsheets, or a US prefix.
-
-    >>> bare_ids(pa.array(["01001", "1001.0", '="01001"', "0500000US01001", "E01001"])).to_pylist()
-    ['1001', '1001', '1001', '1001', 'E01001']
-    """
-    return pc.replace_substring_regex(ids, r"^(?:'|=\"?|\d{3}[0-9A-Z]{4}US)?0*(\d+?)([.,]0{1,2})?\"?$", r"\1")

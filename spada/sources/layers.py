@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -19,6 +19,7 @@ from spada.sources.join import match_rows, refuse_repeats
 from spada.sources.places import place
 from spada.sources.records import Records
 from spada.sources.reshaping import dissolve, distinct, pivot, stack
+from spada.sources.totals import without_totals
 from spada.study.files import File
 from spada.study.model import JoinStatement, Study, TypeStatement
 from spada.study.words import Word
@@ -36,6 +37,7 @@ class Layer:
     statement: TypeStatement
     ids: pa.Array
     records: Records
+    other_columns: list[str] = field(default_factory=list)  # Those of its long tables and tables of pairs.
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -51,6 +53,7 @@ class Layer:
         """Keep for the audit what was read and noted of another file."""
         self.records.paths += other.paths
         self.records.audit += other.audit
+        self.other_columns += [column.name for column in other.columns]
 
 
 def read_layer(study: Study, statement: TypeStatement, cached: CachedGeometry = UNCACHED) -> Layer:
@@ -65,8 +68,8 @@ def read_layer(study: Study, statement: TypeStatement, cached: CachedGeometry = 
         if is_own or len(statement.files) > 1 or not joins:
             records, later = records.where(file.where), ()
         records = one_row_each(study, records, file, file.id)
-        place(records, file)
-        parts.append(records)
+        place(records, file, study)
+        parts.append(records := without_totals(records, file, file.id))
     first, by = statement.files[0], statement.dissolve
     id = first.id
     if len(parts) > 1 or first.label:
@@ -86,7 +89,7 @@ def read_layer(study: Study, statement: TypeStatement, cached: CachedGeometry = 
         join(study, layer, each)
     if later:
         rows = layer.records.passing(later)
-        layer = Layer(statement, layer.ids.take(rows), layer.records.take(rows))
+        layer = replace(layer, ids=layer.ids.take(rows), records=layer.records.take(rows))
     return identified(statement, dissolve(layer.records, by, cached), by) if by else layer
 
 
@@ -153,6 +156,8 @@ def join(study: Study, layer: Layer, statement: JoinStatement) -> None:
     key = table.column(statement.key)
     rows, entry = match_rows(ids, key, statement.key, layer.statement.origin, may_be_partial=file.partial)
     for column in take_all([column for column in table.columns if column is not key and column.name != ROW_KEY], rows):
-        layer.columns.append(replace(column, name=f"{file.label}_{column.name}") if file.label else column)
+        layer.columns.append(
+            replace(column, name=f"{file.label}_{column.name}").declared(study) if file.label else column
+        )
     table.audit.append(entry)
     layer.take_in(table)

@@ -21,10 +21,14 @@ ALSO_NAMES = ["na", "none", "null", "nan", "x", "n"]
 # The American Community Survey's annotation values.
 SURVEY_CODES = [-999999999, -888888888, -666666666, -555555555, -333333333, -222222222]
 SMALL_COUNT = r"^(<|<=|≤)\s*\d+$"
+DASHES = ["-", "\u2013", "\u2014"]
+# A number, or a colon for none, and then what an office has to say of it.
+FLAGGED = r"^(?P<cell>[-+\x{2212}]?[\d.,\pZ]*\d|:)\pZ*(?P<flag>[A-Za-z@|*†‡]{1,5}|\([A-Za-z]{1,3}\)|\[[A-Za-z]{1,3}\])$"
+_EUROSTAT_FLAGGED = r"^(-?[\d.,]+ [bcdefinprsuz]{1,4}|: [bcdefimnprsuz]{0,4})(\|?[@|][A-Z])?$"
 
 _SPACE = "[ \u00a0\u202f\u2009'\u2019]"
 _CURRENCY = "[$€£¥]"
-_OPEN_ENDED = r"^(.*\d)\+$|^(\d+,\d00)-$"  # As in the survey's 250,000+ and 2,500-.
+_OPEN_ENDED = r"^(.*\d)\+$|^(\d[\d,.]*\d|\d)-$"  # As in the survey's 250,000+ and 1939-.
 
 
 def _form(decimal: str, group: str) -> str:
@@ -76,6 +80,31 @@ def shown_decimal(texts: pa.Array) -> str | None:
     fits = _fits(texts)
     shown = [mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()]
     return shown[0] if len(shown) == 1 else None
+
+
+def has_eurostats_flags(cells: pa.Array) -> bool:
+    """Say whether the letters after numbers are surely flags, and not units such as the m of 5 m.
+
+    They are if all are Eurostat's, and other cells have its colon or the space that it leaves for a flag.
+    """
+    texts = pc.utf8_trim_whitespace(cells)
+    flagged = texts.filter(pc.match_substring_regex(texts, FLAGGED))
+    return bool(
+        pc.all(pc.match_substring_regex(flagged, _EUROSTAT_FLAGGED)).as_py()
+        and pc.any(pc.match_substring_regex(cells, r"^:|^-?[\d.]+ $")).as_py()
+    )
+
+
+def without_flags(texts: pa.Array) -> tuple[pa.Array, dict[str, int]]:
+    """Return the cells without their flags, and how often each flag occurs.
+
+    >>> cells, flags = without_flags(pa.array(["12.3 p", ": c", "5"]))
+    >>> cells.to_pylist(), flags
+    (['12.3', ':', '5'], {"'p'": 1, "'c'": 1})
+    """
+    parts = pc.extract_regex(texts, FLAGGED)
+    flags = pc.value_counts(pc.struct_field(parts, "flag").drop_null()).to_pylist()
+    return pc.coalesce(pc.struct_field(parts, "cell"), texts), {f"'{f['values']}'": f["counts"] for f in flags}
 
 
 def read_plain(texts: pa.Array, decimal: str | None) -> NDArray[np.float64] | None:
@@ -130,5 +159,9 @@ def read_numbers(
             raise Unreadable(row, f"has no % sign, unlike '{texts[percentages.argmax()]}'")
         remarks.append(f"percentages, such as '{texts[percentages.argmax()]}' for {numbers[percentages.argmax()]:g}")
     if (bounds := where(pc.match_substring_regex(texts, _OPEN_ENDED))).any():
+        # Ledgers write a minus sign last. Only the least number of a column can be a bottom code.
+        is_bottom = where(pc.ends_with(texts, "-")) & ~where(pc.match_substring_regex(texts, r",\d00-$"))
+        for row in np.flatnonzero(is_bottom & (numbers > np.nanmin(numbers)))[:1]:
+            raise Unreadable(row, "could be a negative number or a lower bound")
         remarks.append(f"{bounds.sum():,} open-ended, such as '{texts[bounds.argmax()]}', taken at the bound")
     return Reading(numbers, remarks)

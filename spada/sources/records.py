@@ -19,8 +19,9 @@ from spada.errors import SpadaError, counted, nearest
 from spada.geometry.cached import CachedGeometry
 from spada.geometry.shapes import Geometries, Shapes
 from spada.sources.columns import Column, find_column, find_columns, take_all
-from spada.sources.join import bare_ids
+from spada.sources.keys import bare_ids
 from spada.sources.layout import with_shared_style
+from spada.sources.nested import flat_columns
 from spada.study.files import COMPARISONS, Condition
 from spada.study.words import Word
 
@@ -35,6 +36,8 @@ class Records:
     crs: CRS | None = None
     paths: list[Path] = field(default_factory=list)
     audit: list[Entry] = field(default_factory=list)
+    feature_ids: str | None = None  # The column of the ids that the format keeps apart from its other columns.
+    is_as_stored: bool = True  # False if a database that holds the rows would see other shapes in them.
     _shapes: Shapes | None = None
 
     @classmethod
@@ -56,15 +59,8 @@ class Records:
 
     @classmethod
     def of_arrow(cls, name: str, table: pa.Table, geometries: Geometries, crs: CRS | None, how: str) -> Records:
-        columns = []
-        for title, cells in zip(table.column_names, table.columns, strict=True):
-            cells = cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
-            if not (
-                pa.types.is_nested(cells.type)
-                or "binary" in str(cells.type)
-                or isinstance(cells.type, pa.BaseExtensionType)
-            ):
-                columns.append(Column(title, name, cells.combine_chunks()))
+        named = zip(table.column_names, table.columns, strict=True)
+        columns = [own for title, cells in named for own in flat_columns(title, name, cells.combine_chunks())]
         records = cls(name, with_shared_style(columns), geometries, crs)
         records.note_read(how)
         return records
@@ -96,6 +92,11 @@ class Records:
     def note(self, kind: str, text: str, *, is_routine: bool = False, **figures: object) -> None:
         self.audit.append(Entry(kind, Path(self.name).name, text, is_routine, figures))
 
+    def note_curves(self, curves: int) -> None:
+        if curves:
+            self.note("geometry", f"{counted(curves, 'shape')} of a curved type given straight edges", curves=curves)
+            self.is_as_stored = False
+
     def note_read(self, how: str, **figures: object) -> None:
         is_usual = not re.search("Windows|UTF-16", how)
         self.note("rows", f"read {counted(len(self), 'row')} ({how})", is_routine=is_usual, rows=len(self), **figures)
@@ -125,9 +126,14 @@ class Records:
 def _meets(column: Column, condition: Condition) -> NDArray[np.bool_]:
     if condition.comparison in COMPARISONS:
         try:
-            return COMPARISONS[condition.comparison](column.numbers(), float(condition.values[0]))
+            compare, bound = COMPARISONS[condition.comparison], float(condition.values[0])
         except ValueError:
             raise SpadaError(f"'{condition.comparison}' takes one number", condition.values[0].place) from None
+        # What a code or a dash means has no bearing on a test that it fails either way.
+        column.refuse_codes(lambda code: compare(code, bound))
+        if compare(0, bound):
+            column.refuse_dashes()
+        return compare(column.unchecked_numbers(), bound)
     texts, found = column.texts(), np.zeros(len(column), bool)
     for value in condition.values:
         own = pc.equal(texts, value.strip()) if value.strip() else texts.is_null()

@@ -14,7 +14,7 @@ from pyproj import CRS
 from spada.errors import Place, SpadaError, counted, some
 from spada.geometry import shapes
 from spada.geometry.cached import CachedGeometry
-from spada.sources.columns import Column, Rows, find_columns, plain_name
+from spada.sources.columns import Column, Rows, find_columns
 from spada.sources.records import Records
 from spada.study.model import Study
 from spada.study.words import Word
@@ -26,7 +26,7 @@ def stack(name: str, parts: Sequence[Records], labels: Sequence[Word], cached: C
     """Return the rows of several files, with a column `layer` that says which. Columns are matched by name."""
     if any(part.crs != parts[0].crs for part in parts):
         for part, label in zip(parts, labels, strict=True):
-            if part.crs is None:
+            if part.crs is None or part.crs.is_engineering:
                 hint = 'Name it after the file, as in: crs "EPSG:4326"'
                 raise SpadaError(f"{part.name} has no CRS, unlike the layer's other files", label.place, hint)
             part.geometries = shapes.to_degrees(part.valid_geometries(cached), part.crs)
@@ -119,8 +119,7 @@ def pivot(records: Records, key: Word, names: Sequence[Word], study: Study) -> R
         raise SpadaError(message, Place(records.name, values.line(other)), hint)
     wide = distinct(records, key, but=[*categories, values])
     for label, own in zip(encoded.dictionary.to_pylist(), rows, strict=True):
-        style = replace(values.style, missing=values.style.missing + study.missing_marks(plain_name(label)))
-        wide.columns.append(replace(values.take(own), name=label, style=style))
+        wide.columns.append(replace(values.take(own), name=label).declared(study))
     blank = f"; {labels.null_count:,} had no category" if labels.null_count else ""
     shape = f"{len(wide):,} rows with {counted(len(rows), 'new column')}"
     wide.note("rows", f"pivoted {counted(len(records), 'row')} into {shape}{blank}", is_routine=not blank)

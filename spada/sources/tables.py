@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
+from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -12,10 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from spada.errors import Place, SpadaError
+from spada.audit import skipped_lines
+from spada.errors import Place, SpadaError, counted
 from spada.sources import layout
 from spada.sources.columns import Column, Rows, Style
-from spada.sources.layout import Expectation
+from spada.sources.header import Expectation, find_header, head_size, named
 from spada.sources.records import Records
 from spada.study.files import File
 from spada.text import decode
@@ -26,50 +28,62 @@ _MOST_RAGGED = 10_000
 
 def read_delimited(content: bytes, name: str, file: File, expected: Expectation) -> Records:
     """Return the data rows of a CSV or TSV file, as text."""
-    from clevercsv import Detector
-
     text, encoding = decode(content, name, file.path.place, file.encoding)
     if not text[:100_000].strip():
         raise SpadaError(f"{name} is empty", file.path.place)
     sample = re.match(r"(?s).{0,4000}(?:[^\n]{0,20000}\n){0,2}", text)[0]  # type: ignore[index]
-    dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
-    delimiter = file.separator or (dialect and dialect.delimiter) or ","
+    delimiter = file.separator or _separator(sample)
     reader = csv.reader(io.StringIO(text[:2_000_000]), delimiter=delimiter, skipinitialspace=True)
     try:
-        head, ends = zip(*((row, reader.line_num) for row in islice(reader, layout.HEAD)), strict=True)
+        head, ends = zip(*((row, reader.line_num) for row in islice(reader, head_size(file))), strict=True)
     except csv.Error:
         raise _open_quote(name, text) from None
-    first = layout.header_row(head, expected)
-    names = layout.named(head[first])
+    first, end, names = find_header(head, ends, name, file, expected)
     # Separators at the end of each row, but not of the header, make columns that are blank.
     width = max(len(names), sorted(map(len, head[first:]))[(len(head) - first) // 2])
+    above = ends[end - 1] if end else 0
 
     is_as_read = encoding == "UTF-8" and len(text) == len(content) and b"\r" not in content
-    cells, lines, ragged = _parse(text, content if is_as_read else text.encode(), name, delimiter, width, ends[first])
+    cells, lines, ragged = _parse(text, content if is_as_read else text.encode(), name, delimiter, width, above)
     if f'{delimiter} "' in sample:
         cells = [pc.replace_substring_regex(column, r'^ +"(.*)" *$', r"\1") for column in cells]
     style = Style(file.decimal, usual=None if delimiter == ";" else ".")
     columns = [
-        Column(n, name, own, lines, style) for n, own in zip(layout.named([*names, *[""] * width]), cells, strict=False)
+        Column(n, name, own, lines, style) for n, own in zip(named([*names, *[""] * width]), cells, strict=False)
     ]
     is_ragged = np.isin(lines, list(ragged))
-    kept, entries = layout.data_rows(columns, expected, is_ragged)
-    extra = [
-        where for column in columns[len(names) :] for where in np.flatnonzero(kept & column.texts().is_valid())[:1]
-    ]
+    columns, unnamed = layout.unpacked(columns[: len(names)]), columns[len(names) :]
+    kept, entries = layout.data_rows(columns + unnamed, file, expected, is_ragged)
+    extra = [where for column in unnamed for where in np.flatnonzero(kept & column.texts().is_valid())[:1]]
     for line in sorted([*lines[kept & is_ragged][:1], *lines[extra]])[:1]:
         row = text.split("\n", line)[line - 1]
-        message = f"this row has {ragged.get(line, width)} cells, but line {ends[first]} names {len(names)} columns"
+        header = f"line {above} names" if above else "most have"
+        message = (
+            f"this row has {counted(ragged.get(line, width), 'cell')}, but {header} {counted(len(names), 'column')}"
+        )
         hint = "Give each row a cell for each column, and put one that holds the separator in double quotes."
+        hint += f"\n{file.advice(if_it_is_no_data=f'skip line {line}')}"
         raise SpadaError(message, Place(name, int(line), 0, row[:200]), hint)
 
-    titles = [(end, row) for row, end in zip(head[:first], ends, strict=False) if any(row)]
+    titles = [(line, row) for row, line in zip(head[:first], ends, strict=False) if any(row)]
     if titles:
         entries.insert(
-            0, layout.skipped_lines("above the header", [end for end, _ in titles], " ".join(titles[0][1]).strip())
+            0, skipped_lines("above the header", [line for line, _ in titles], " ".join(titles[0][1]).strip())
         )
     how = f"{encoding}, with {_SEPARATORS.get(delimiter, repr(delimiter))}"
-    return Records.of_table(name, columns[: len(names)], kept, entries, how, encoding=encoding)
+    return Records.of_table(name, columns, kept, entries, how, encoding=encoding)
+
+
+def _separator(sample: str) -> str:
+    """Cells often hold commas and semicolons, but seldom tabs. So tabs on nearly every line settle it."""
+    from clevercsv import Detector
+
+    lines = [line.strip() for line in sample.split("\n") if line.strip()]
+    tabs = Counter(line.count("\t") for line in lines if not re.search(r"[,;|]\s*\t|\t\s*[,;|]|\"", line))
+    if any(count and times > 0.9 * len(lines) for count, times in tabs.items()):
+        return "\t"
+    dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
+    return (dialect and dialect.delimiter) or ","
 
 
 def _parse(

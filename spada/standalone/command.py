@@ -16,6 +16,8 @@ from spada.standalone.arguments import share
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from spada.study.files import File
+
 
 def share_option(text: str) -> Fraction:
     try:
@@ -35,6 +37,28 @@ def add_support(parser: argparse.ArgumentParser, counted: str) -> None:
         help="0.1 (default) or 10%%",
     )
     add("--count", "--min-count", dest="min_count", type=int, metavar="N", help=f"the support as a number of {counted}")
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--taxonomy", type=Path, metavar="TABLE", help="a column of items, then columns of ever more general kinds")
+    add(
+        "--read",
+        action="append",
+        metavar="CLAUSES",
+        help="how to read FILE, as in a study: 'skip line 2', 'table \"2024\"'",
+    )
+
+
+def main_file(options: argparse.Namespace) -> File:
+    from spada.study.files import File
+
+    file = File.at(options.file, "--read")
+    if not options.read:
+        return file
+    from spada.study.parser import parse_clauses
+
+    return parse_clauses(file, " ".join(options.read), "--read")
 
 
 def given(options: argparse.Namespace, *names: str) -> dict[str, Any]:

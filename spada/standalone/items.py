@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Hashable, Iterable, Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from spada.arrays import Indices
+from spada.audit import Entry
 from spada.errors import Place, SpadaError, some
 
+if TYPE_CHECKING:
+    from spada.sources.columns import Column
+
 _SHAPE = "Give each item one parent, as in {'skim': 'milk'}."
+_COLUMNS = "Give each item one parent. Every column is a level of the taxonomy, so remove any that is not."
 
 
 def in_order(items: Sequence[Any]) -> tuple[list[Hashable], Indices]:
@@ -77,11 +83,30 @@ class Taxonomy(NamedTuple):
         return np.concatenate(holders), np.concatenate(held)
 
 
-def read_parents(path: Path, items: Iterable[Hashable], depth: int | None = None) -> dict[Hashable, Hashable]:
-    """Return the parents in a table whose columns, or first `depth` of them, run from the item to its ancestors."""
+def read_item_table(path: Path, items: Iterable[Hashable]) -> list[Column]:
+    """Return the columns of a table that has a row for each item."""
     from spada.sources.files import read_alone  # It is slow to import, and lists do not need it.
+    from spada.study.files import File
 
-    columns = read_alone(path).columns[:depth]
+    records = read_alone(File.at(path))
+    first, named = records.columns[0], set(records.columns[0].texts().to_pylist())
+    if first.name not in named and first.name in map(str, items):
+        message = f"the first row would be the header, but '{first.name}' is an item"
+        raise SpadaError(message, Place(str(path)), "Put a row of names above it, such as: item,kind")
+    report(records.audit)
+    return records.columns
+
+
+def report(audit: Iterable[Entry]) -> None:
+    """Say on standard error what was skipped, or read in an unusual way."""
+    for entry in audit:
+        if not entry.is_routine:
+            print(entry, file=sys.stderr)
+
+
+def read_parents(path: Path, items: Sequence[Hashable]) -> dict[Hashable, Hashable]:
+    """Return the parents in a table whose columns run from the item to its most general ancestor."""
+    columns = read_item_table(path, items)
     if len(columns) < 2:
         raise SpadaError("a taxonomy needs a column of items and one of their parents", Place(str(path)))
     known = {str(item): item for item in items}
@@ -91,7 +116,7 @@ def read_parents(path: Path, items: Iterable[Hashable], depth: int | None = None
         for child, parent in pairwise(lineage):
             if parents.setdefault(child, parent) != parent:
                 message = f"'{child}' is under both '{parents[child]}' and '{parent}'"
-                raise SpadaError(message, Place(str(path), columns[0].line(row)), "Give each item one parent.")
+                raise SpadaError(message, Place(str(path), columns[0].line(row)), _COLUMNS)
     if not parents:
         raise SpadaError("the taxonomy gives no item a parent", Place(str(path)))
     return parents

@@ -14,7 +14,8 @@ from spada.errors import SpadaError
 from spada.facts.maps import Maps
 from spada.geometry.earth import on_sphere
 from spada.sources.columns import Column, find_columns
-from spada.starter.survey import ID_NAME, Source, words_of
+from spada.starter.reading import Source
+from spada.starter.survey import ID_NAME, words_of
 from spada.study.spatial import SpatialTest
 
 MOST_ATTRIBUTES = 8
@@ -50,7 +51,7 @@ def usable_columns(source: Source) -> list[Column]:
     return [
         column
         for column in columns
-        if column is not source.id and column.name and not re.search('["\n]', column.name)
+        if column is not source.id and column.name and not column.flaw and not re.search('["\n]', column.name)
         if (twins := find_columns(columns, column.name))[0] is column
         if all(twin.texts().equals(column.texts()) for twin in twins[1:])
     ]
@@ -157,9 +158,10 @@ def link(maps: Maps, reference: Source, other: Source) -> Link:
 
 def _spacing(maps: Maps, source: Source) -> float:
     """Return twice the usual distance from an object to the next, to one figure."""
-    centres = shapely.centroid(maps.sheet(source.name).degrees.geometries)
+    sheet = maps.sheet(source.name)
+    centres = shapely.centroid((sheet if sheet.is_plane else sheet.degrees).geometries)
     centres = centres[~shapely.is_missing(centres) & ~shapely.is_empty(centres)]
     pairs = shapely.STRtree(centres).query_nearest(centres[:2000], exclusive=True, all_matches=False)
-    positions = on_sphere(shapely.get_coordinates(centres))
+    positions = (sheet.in_space if sheet.is_plane else on_sphere)(shapely.get_coordinates(centres))
     distances = np.linalg.norm(positions[pairs[0]] - positions[pairs[1]], axis=1)
     return max(1.0, float(f"{2 * np.median(distances):.0e}")) if len(distances) else 1000.0

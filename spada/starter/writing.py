@@ -16,8 +16,10 @@ from spada.runtime.cache import Cache
 from spada.runtime.context import Runtime
 from spada.runtime.threads import Threads
 from spada.starter import guesses
-from spada.starter.survey import ID_NAME, Source, survey, unused, words_of
+from spada.starter.reading import Source, settle_numbers
+from spada.starter.survey import ID_NAME, survey, unused, words_of
 from spada.study.check import RESERVED
+from spada.study.files import NUMBER, quoted, written
 from spada.study.model import Study
 from spada.study.words import Word
 
@@ -68,6 +70,8 @@ class _Starter:
 
     def __init__(self, sources: list[Source], folder: Path) -> None:
         self.folder = folder
+        for source in sources:
+            settle_numbers(source)
         measures = {source.name: guesses.measures(source) for source in sources}
 
         def richness(source: Source) -> tuple[bool, int, int]:
@@ -97,13 +101,13 @@ class _Starter:
         """Return the name and definition of each attribute, and whether it is switched on."""
         found = []
         for rank, measure in enumerate(self.measures):
-            formula = _column(measure.column)
-            formula = f"100 * {formula} / {_column(measure.total)}" if measure.total else formula
+            formula = written(measure.column)
+            formula = f"100 * {formula} / {written(measure.total)}" if measure.total else formula
             found.append((measure.column, f"{formula} in 3 quantiles", rank < guesses.MOST_ATTRIBUTES))
         concepts = guesses.hierarchy(self.reference) if self.neighbours else []
         for column in guesses.categories(self.reference, guesses.MOST_CATEGORIES):
             wanted = column.name not in concepts and not ID_NAME.search(column.name)
-            found.append((column.name, _column(column.name), wanted and len(found) < guesses.MOST_ATTRIBUTES))
+            found.append((column.name, written(column.name), wanted and len(found) < guesses.MOST_ATTRIBUTES))
         names = [re.sub(r"^(?=\d|$)", "n_", "_".join(words_of(column))) for column, _, _ in found]
         with Session() as session:
             taken = set(session.reserved([(name, 2) for name in names]))
@@ -141,22 +145,30 @@ class _Starter:
         return any(source is other for other in self.active)
 
     def _source(self, source: Source) -> Iterator[str]:
-        line = f"layer {source.name} from {self._file(source.path)}"
-        line += f" id {_column(source.id.name)}" if source.id else ""
-        line += _table(source)
-        yield line + (' crs "EPSG:4326"    # A guess: the file names no CRS.' if source.assumed_crs else "")
+        id = [f"id {written(source.id.name)}"] if source.id else []
+        yield from _remarks(source)
+        yield " ".join([f"layer {source.name} from {self._file(source.path)}", *id, *source.clauses])
         for joined, key in source.joins:
-            yield f"join {source.name} with {self._file(joined.path)}{_table(joined)} on {_column(key)}"
+            yield from _remarks(joined)
+            yield " ".join(
+                [f"join {source.name} with {self._file(joined.path)} on {written(key)}", *joined.table_clauses]
+            )
+        alike: dict[tuple[str, str], dict[str, None]] = {}
+        for line in source.marks:
+            marks = ", ".join(mark if re.fullmatch(NUMBER, mark) else quoted(mark) for mark in line.marks)
+            alike.setdefault((line.meaning, marks), {}).update(dict.fromkeys(map(written, line.columns)))
+        for (meaning, marks), names in alike.items():
+            remark = f"A guess. If it is wrong, write '{'missing' if meaning == 'zero' else 'real'}' for '{meaning}'."
+            yield f"{meaning} {marks} in {', '.join(names)}    # {remark}"
         if link := self.links.get(source.name):
             if columns := guesses.hierarchy(source):
-                yield f"hierarchy {source.name}: {' > '.join(map(_column, columns))}"
+                yield f"hierarchy {source.name}: {' > '.join(map(written, columns))}"
             test = f"within {link.test.amount:.0f} m" if link.test.name == "within" else link.test.name
             yield f"relation {link.name}({self.reference.name}, {source.name}) = {test}"
 
     def _file(self, path: Path) -> str:
         near = Path(os.path.relpath(path.resolve(), self.folder.resolve()))
-        name = (path.resolve() if near.parts[:3] == ("..",) * 3 else near).as_posix()
-        return f"'{name}'" if '"' in name else f'"{name}"'
+        return quoted((path.resolve() if near.parts[:3] == ("..",) * 3 else near).as_posix())
 
     def knowledge(self) -> str:
         key = self.reference.name
@@ -183,9 +195,8 @@ class _Starter:
         return "\n".join([*lines, ""])
 
 
-def _table(source: Source) -> str:
-    return f' table "{table}"' if (table := source.layer.statement.files[0].table) else ""
-
-
-def _column(name: str) -> str:
-    return name if re.fullmatch(r"[^\W\d]\w*", name) else f'"{name}"'
+def _remarks(source: Source) -> Iterator[str]:
+    """Yield comments on what was guessed of a file, and on what is skipped in it."""
+    skipped = [e.text for e in source.layer.records.audit if "skipped" in e.figures and not e.is_routine]
+    remarks = [*(guess for guess in source.guesses), *(t for t in skipped if "'skip'" not in t)]
+    yield from (f"# {source.title}: {' '.join(remark.split())}." for remark in remarks)

@@ -40,10 +40,11 @@ class JoinStatement:
 
 @dataclass(frozen=True)
 class MissingStatement:
-    """Marks that stand for no value, in some columns or in all."""
+    """Marks in some columns, or in all. Their `meaning` is "missing", "zero", or "real" for numbers like codes."""
 
     marks: tuple[Word, ...]
     columns: tuple[Word, ...]
+    meaning: str = "missing"
 
 
 @dataclass(frozen=True)
@@ -182,10 +183,11 @@ class Study:
         files += [e.file for a in self.attributes if isinstance(e := a.expression, Trend | Items) and e.file]
         return files + [boundary.outer for boundary in self.boundaries if boundary.outer]
 
-    def missing_marks(self, column: str) -> tuple[str, ...]:
-        """Return the marks declared for a column, whose name is in lower case."""
-        own = (s for s in self.missing if not s.columns or column in (name.strip().casefold() for name in s.columns))
-        return tuple(mark.strip() for statement in own for mark in statement.marks)
+    def marks(self, column: str | None) -> dict[str, str]:
+        """Return the meaning of each mark that is declared for a column, named in lower case, or with None for all."""
+        lines = [s for s in self.missing if any(" ".join(name.split()).casefold() == column for name in s.columns)]
+        lines = lines if column is not None else [s for s in self.missing if not s.columns]
+        return {mark.strip(): statement.meaning for statement in lines for mark in statement.marks}
 
     def locate(self, file: str) -> Path:
         """Return the path of a file that the study names. Either slash separates folders."""

@@ -13,8 +13,9 @@ from lark.exceptions import VisitError
 
 from spada.errors import Faults, SpadaError, nearest
 from spada.resources import GRAMMARS
+from spada.study.files import File
 from spada.study.syntax.attributes import Attributes
-from spada.study.syntax.objects import Objects
+from spada.study.syntax.objects import Objects, with_clauses
 from spada.study.syntax.relations import Relations
 from spada.study.syntax.targets import Targets
 from spada.study.syntax.task import Tasks
@@ -33,7 +34,8 @@ _CODE = re.compile(r"""(?:[^#"']+|"[^"]*"|'[^']*'|["'])*""")
 _GOES_ON = re.compile(r"([-,+*/>=(]|\b(and|or))$")
 _CARRIES_ON = re.compile(
     r"(where|and|or|dissolve|under|id|crs|on|as|"
-    r"encoding|separator|decimal|coordinates|wkt|pivot|distinct|partial|dates|service|geometry|denominator)\b"
+    r"encoding|separator|decimal|coordinates|wkt|pivot|distinct|partial|dates|service|geometry|denominator|"
+    r"header|skip|key|units|flags)\b|keep\s*(lines?\b|[\"'“])"
 )
 
 
@@ -47,9 +49,14 @@ def parse(text: str, file: str, faults: Faults) -> list[Any]:
     return statements
 
 
+def parse_clauses(file: File, text: str, origin: str) -> File:
+    """Return the file with the clauses in `text`, which is not part of a study. Messages call it `origin`."""
+    return with_clauses(file, _Source(origin, 1, text.split("\n")).parse("clauses")) if text.strip() else file
+
+
 @cache
-def _grammar() -> Lark:
-    return Lark.open(str(GRAMMARS / "study.lark"), parser="lalr", start="statement")
+def _grammar(start: str) -> Lark:
+    return Lark.open(str(GRAMMARS / "study.lark"), parser="lalr", start=start)
 
 
 def _sources(text: str, file: str) -> Iterator[_Source]:
@@ -70,22 +77,22 @@ def _sources(text: str, file: str) -> Iterator[_Source]:
 class _Source(Objects, Attributes, Relations, Tasks, Targets):
     """The lines of one statement."""
 
-    def parse(self) -> Any:
+    def parse(self, start: str = "statement") -> Any:
         try:
             text = "\n".join(self._lines)
             if text.count("(") > MOST_OPERATORS or len(text) > MOST_CHARACTERS:
                 limits = f"{MOST_CHARACTERS:,} characters and {MOST_OPERATORS} brackets"
                 raise SpadaError(f"a statement may have at most {limits}", replace(self._place(1, 1), text=""))
-            tree = _grammar().parse(text)
+            tree = _grammar(start).parse(text)
             if sum(part.data in _TERMS for part in tree.iter_subtrees()) > MOST_OPERATORS:
                 raise SpadaError(f"a statement may have at most {MOST_OPERATORS} terms", self._place(1, 1))
             return self.transform(tree)
         except UnexpectedInput as error:
-            raise self._syntax_error(error) from None
+            raise self._syntax_error(error, _grammar(start)) from None
         except VisitError as error:
             raise error.orig_exc from None
 
-    def _syntax_error(self, error: UnexpectedInput) -> SpadaError:
+    def _syntax_error(self, error: UnexpectedInput, grammar: Lark) -> SpadaError:
         place = self._place(error.line, error.column)
         rest = place.text[place.column - 1 :]
         found = re.findall(r"\w+|.", rest)[0]
@@ -94,7 +101,7 @@ class _Source(Objects, Attributes, Relations, Tasks, Targets):
         elif found in "\"'“" and not isinstance(error, UnexpectedToken):
             return SpadaError("this quotation mark is never closed", place)
         accepted = error.interactive_parser.accepts()
-        keywords = sorted(_grammar().get_terminal(name).pattern.value for name in accepted - _WANTED.keys())
+        keywords = sorted(grammar.get_terminal(name).pattern.value for name in accepted - _WANTED.keys())
         wanted = [f"'{word}'" for word in keywords] + [_WANTED[name] for name in _WANTED if name in accepted]
         choices = " or ".join(filter(None, [", ".join(wanted[:-1]), wanted[-1]]))
         hint = nearest(found, keywords, "words")

@@ -11,29 +11,34 @@ from lark import Token, v_args
 from spada.errors import SpadaError
 from spada.study import model
 from spada.study.expressions import Alternatives, Container
-from spada.study.files import Condition, File
+from spada.study.files import NUMBER, Condition, File, KeyPart
 from spada.study.syntax.words import Words
 from spada.study.words import Word
 
 Clauses = tuple[tuple[Word, Any], ...]
 
 _FIELDS = {"as": "label"}
+_REPEATABLE = ("skip", "keep", "key")
 
 
 def with_clauses(file: File, clauses: Clauses) -> File:
     for keyword, value in clauses:
         field = _FIELDS.get(keyword, keyword)
-        if keyword in ("service", "geometry") and not file.is_in_database:
+        if keyword == "service" and not file.is_in_database:
             raise SpadaError(f"'{keyword}' is for a table in a database", keyword.place, 'Write: postgis "TABLE"')
-        if getattr(file, field):
+        if keyword in _REPEATABLE:
+            value = (*getattr(file, field), value)
+        elif getattr(file, field) or (keyword == "header" and file.header is not None):
             raise SpadaError(f"this file has two '{keyword}' clauses", keyword.place, "Remove one.")
         file = replace(file, **{field: value})
+    if file.crs and file.units:
+        raise SpadaError("a CRS has units of its own", file.units[0].place, "Remove 'crs' or 'units'.")
     return file
 
 
 def without_ids(file: File) -> File:
     """Return a table's file, which cannot have the clauses that make objects."""
-    for word in filter(None, (file.id, file.crs, file.wkt, *file.coordinates)):
+    for word in filter(None, (file.id, file.crs, file.wkt, *file.coordinates, file.units and file.units[0])):
         raise SpadaError("only a layer can have ids and geometry of its own", word.place, "Remove this clause.")
     return file
 
@@ -66,6 +71,10 @@ class Objects(Words):
         values = tuple(part for part in parts if not isinstance(part, Token))
         if keyword == "dates":
             return self.NAME(keyword), str(parts[0])
+        if keyword == "header" and not values:
+            return self.NAME(keyword), range(0)
+        if keyword == "units":
+            return self.NAME(keyword), (values[0], self._unit(values[0]))
         if keyword in ("coordinates", "pivot"):
             return self.NAME(keyword), values
         if keyword == "decimal" and values[0] not in (".", ","):
@@ -76,10 +85,24 @@ class Objects(Words):
             return self.NAME(keyword), values[0].replace("\\t", "\t")
         return self.NAME(keyword), values[0] if values else True
 
+    def lines(self, first: Token, last: Token | None) -> range:
+        start = self._whole(first, most=2**40)
+        return range(start, (self._whole(last, start, 2**40) if last else start) + 1)
+
+    def key_step(self, word: Token, what: Word | Token) -> tuple[str, str | int]:
+        if isinstance(what, Token):
+            return word.value, self._whole(what, most=1000)
+        if not what:
+            raise SpadaError(f"'{word}' needs a text to look for", what.place)
+        return word.value, str(what)
+
+    def key_part(self, *parts: Any) -> KeyPart:
+        return KeyPart(parts[:-1], parts[-1])
+
     def equality(self, token: Token) -> Token:
         return token
 
-    comparison = equality
+    comparison = meaning = equality
 
     def condition(self, column: Word, comparison: Token, *values: Word) -> Condition:
         if comparison not in ("=", "!="):
@@ -91,8 +114,13 @@ class Objects(Words):
     def join(self, type: Word, file: File, key: Word, own: Word | None, clauses: Clauses) -> model.JoinStatement:
         return model.JoinStatement(type, without_ids(with_clauses(file, clauses)), key, own)
 
-    def missing(self, marks: tuple[Word, ...], columns: tuple[Word, ...] | None) -> model.MissingStatement:
-        return model.MissingStatement(marks, columns or ())
+    def marks(
+        self, meaning: Token, marks: tuple[Word, ...], columns: tuple[Word, ...] | None
+    ) -> model.MissingStatement:
+        for mark in marks if meaning == "real" else ():
+            if not re.fullmatch(NUMBER, mark):
+                raise SpadaError(f"'{mark}' is not a number", mark.place, "Write it as in: real 9999 in population")
+        return model.MissingStatement(marks, columns or (), meaning.value)
 
     def alternatives(self, *columns: Word) -> Alternatives:
         return Alternatives(columns)

@@ -1,0 +1,92 @@
+"""Rows of totals, in a table whose rows are to be objects."""
+
+from __future__ import annotations
+
+import math
+import re
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+import pyarrow.compute as pc
+import shapely
+
+from spada.audit import skipped_lines
+from spada.errors import Place, SpadaError
+from spada.sources.cells import are_numbers, is_mark
+from spada.sources.columns import Column, Rows
+from spada.sources.doubts import one_of_two
+from spada.sources.layout import TOTALS, cells_of, chosen
+from spada.sources.numerals import where
+from spada.sources.records import Records
+from spada.study.files import File, quoted
+from spada.study.words import Word
+
+_STARTS_LIKE_ONE = re.compile(r"(?is)((grand |sub-?)?totals?|all)\b.*")
+_ODDS = 100  # Sums that are smaller than this, multiplied together, are easily met by chance.
+
+
+def without_totals(records: Records, file: File, key: Word | None) -> Records:
+    """Leave out a row that is called a total and is the sum of the others. One that shows only one sign is an error."""
+    if len(records) < 2 or not records.columns or records.columns[0].lines is None:
+        return records
+    columns = records.columns
+    lead = records.column(key) if key else columns[0]
+    ends = np.array([0, len(records) - 1])
+    is_kept = chosen(file.keep, columns, lead)
+    called = np.flatnonzero(where(pc.is_in(lead.texts(), TOTALS)) & ~is_kept)
+    sample = cells_of(columns, np.union1d(np.arange(min(len(records), 30)), ends))
+    numeric = [
+        n for n, c in enumerate(columns) if not (key and c is lead) and are_numbers(own[n] for own in sample.values())
+    ]
+    rows = np.union1d(called[:1000] if key else ends, ends)
+    rows = rows[~is_kept[rows]]
+    is_other = np.ones(len(records), bool)
+    is_other[called] = False
+    doubtful: list[tuple[int, str, str]] = []
+    for row, cells in cells_of(columns, rows).items() if numeric else ():
+        label = cells[columns.index(lead)] or next(filter(None, cells), "")
+        is_called = label in TOTALS.to_pylist()
+        if not (key and is_called) and pc.sum(pc.equal(lead.texts(), label), min_count=0).as_py() > 1:
+            continue  # It is one of a column's categories.
+        others = np.flatnonzero(is_other & (np.arange(len(records)) != row)) if row in ends else ends[:0]
+        sums = _sums([columns[n] for n in numeric[:30]], row, others)
+        is_sum, is_like_one = math.prod(sums) >= _ODDS, bool(_STARTS_LIKE_ONE.fullmatch(label))
+        is_placed = not shapely.is_missing(records.geometries[row])
+        are_flags = all(own[n] in ("0", "1") or is_mark(own[n]) for own in (cells, *sample.values()) for n in numeric)
+        if is_called and is_sum:
+            return without_totals(_without(records, np.union1d(called, [row]), lead, label), file, key)
+        if is_sum and (is_like_one or len(others) >= (5 if len(sums) > 1 else 10)):
+            doubtful.append((row, label, "it is the sum of the others"))
+        elif is_called and not is_placed and not are_flags:
+            doubtful.append((row, label, "it is called so"))
+        elif is_like_one and not is_placed and not are_flags:
+            records.note(
+                "rows", f"kept '{label}' (line {lead.line(row)}) as data, since it is not the sum of the others"
+            )
+    for row, label, reason in doubtful[:1]:
+        is_name = label == lead.texts()[row].as_py() and not file.key and "\n" not in label
+        which = quoted(label) if is_name else f"line {lead.line(row)}"
+        message, place = f"the row '{label}' could be a total, since {reason}", Place(lead.file, lead.line(row))
+        raise one_of_two(message, place, file, if_it_is_a_total=f"skip {which}", if_it_is_data=f"keep {which}")
+    return records
+
+
+def _without(records: Records, rows: Rows, lead: Column, label: str) -> Records:
+    records.audit.append(skipped_lines("of totals", list(map(lead.line, rows)), label, Path(records.name).name))
+    return records.take(np.delete(np.arange(len(records)), rows))
+
+
+def _sums(columns: list[Column], row: int, others: Rows) -> list[float]:
+    """Return those of a row's numbers that are the sum of several others. Offices round, so many need only be near."""
+    sums = []
+    for column in columns if len(others) > 1 else ():
+        with suppress(SpadaError):
+            own, *sample = column.take(np.append(row, others[:50])).unchecked_numbers()
+            if own > np.nansum(sample) * 0.998 > 0:
+                parts = column.take(others).unchecked_numbers()
+                whole, largest = np.nansum(parts), np.nanmax(parts)
+                is_near = len(others) >= 10 and np.isclose(own, whole, rtol=1e-3) and own > 1.1 * largest
+                if is_near or (np.isclose(own, whole, rtol=1e-9) and own > largest):
+                    sums.append(float(own))
+    return sums
