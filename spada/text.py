@@ -1,6 +1,8 @@
 """Reading text files: studies, rule files and tables."""
 
 import os
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from spada.errors import Place, SpadaError, nearest
@@ -52,6 +54,15 @@ def decode(content: bytes, name: object, place: Place | None, encoding: str | No
         encoding = _ENCODINGS[reading.encoding]
     text = text.removeprefix("\ufeff")
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text, encoding
+
+
+def look_alikes(labels: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Yield the pairs that differ only in case, in spaces, or in how a letter or an apostrophe is encoded."""
+    spellings: dict[str, str] = {}
+    for label in labels:
+        plain = " ".join(unicodedata.normalize("NFKC", label).split()).casefold().replace("\u2019", "'")
+        if spellings.setdefault(plain, label) != label:
+            yield spellings[plain], label
 
 
 def read_text(path: Path, place: Place | None, megabytes: int) -> str:

@@ -71,6 +71,8 @@ def test_quotes_hold_an_item_together_and_marks_can_start_items(run):
     assert counts(run("b.txt", "#tea #jam\n#tea\n", "--count", "2")) == {"#tea": 2}
     assert counts(run("b.txt", "#note\n@x\n1 2\n1\n", "--support", "1")) == {"1": 2}
     assert "skipped 2 lines of comments (1, 2)" in run.notes
+    run("b.csv", "rye bread,tea\nrye\u00a0bread,tea\n", "--separator", ",")
+    assert "look alike, but are two items" in run.notes
 
 
 def test_no_basket_is_dropped_from_a_one_hot_table_and_what_is_skipped_is_said(run):
@@ -84,7 +86,7 @@ def test_no_basket_is_dropped_from_a_one_hot_table_and_what_is_skipped_is_said(r
 def test_a_taxonomy_has_a_level_for_each_column_and_its_first_row_is_no_item(run, tmp_path):
     (tmp_path / "kinds.csv").write_text("Kinds\n\nitem,kind,aisle\nbeer,drink,goods\nnuts,snack,goods\n")
     assert counts(run("shop.dat", LINES, "--support", "1", "--taxonomy", "kinds.csv")) == {"goods": 4}
-    assert "kinds.csv: skipped 1 line above the header" in run.notes
+    assert "kinds.csv: skipped 1 line above the header" in run.notes and "no parent for 3 items" in run.notes
     (tmp_path / "kinds.csv").write_text("beer,drink\nnuts,snack\n")
     with pytest.raises(SpadaError, match="would be the header, but 'beer' is an item"):
         run("shop.dat", LINES, "--taxonomy", "kinds.csv")

@@ -18,12 +18,24 @@ pytestmark = needs_shared
 # The clause or line that an ambiguous case needs, and then all the facts of one predicate.
 STUDIES = {
     "acs-bottom-code": ("", "v_value", "06067000100 1975; 06067000200 2014; 06067000400 1939"),
-    "all-saints-dropped": ("", "is_a", "All Saints School site; Beck School site; Cray School site; Total Fitness site"),
+    "all-saints-dropped": (
+        "",
+        "is_a",
+        "All Saints School site; Beck School site; Cray School site; Total Fitness site",
+    ),
     "blank-corner-header": ("", "is_a", "zone_1 zone; zone_2 zone; zone_3 zone; zone_4 zone"),
-    "cbs-minus-99995": ("missing -99997, -99995 in income", "v_value", "1000 20000; 1001 20300; 1002 20600; 1005 21500; .*"),
+    "cbs-minus-99995": (
+        "missing -99997, -99995 in income",
+        "v_value",
+        "1000 20000; 1001 20300; 1002 20600; 1005 21500; .*",
+    ),
     "code-and-name-key": ('key before " : "', "v_value", "E01000001 300; E01000002 301; E01000003 302; E01000005 303"),
     "coordinates-lat-lon": ("", "near", "s0 s1; s0 s2; s1 s0; s1 s2; s2 s0; s2 s1"),
-    "dash-means-zero": ('zero "-" in "Social rented"', "v_value", "S00088956 0; S00088957 50; S00088958 100; S00088959 0"),
+    "dash-means-zero": (
+        'zero "-" in "Social rented"',
+        "v_value",
+        "S00088956 0; S00088957 50; S00088958 100; S00088959 0",
+    ),
     "eurostat-flags": ("", "v_value", "AT11 12.3; AT12 5.5; AT21 7.1"),
     "eurostat-tsv": ("", "v_value", "AT11 12.3; AT12 5.5; AT21 7.1"),
     "eurostat-xlsx": ("", "v_value", "AT11 5.5; AT12 6.5; AT21 8.5"),
@@ -32,12 +44,16 @@ STUDIES = {
     "geojson-list-property": ("", "label", "z1 a; z2 b; z3 a; z4 b"),
     "geojson-text-as-dates": ("", "is_a", "10-01-02 zone; 10-01-03 zone; 11-02-01 zone"),
     "gtfs-stops": ("", "has", "z1 s0; z2 s1"),
-    "lodes-blocks-to-tracts": ("key first 11", "feeds", "06067000100 06067000300; 06067000200 06067000100; 06067000300 06067000100"),
+    "lodes-blocks-to-tracts": (
+        "key first 11",
+        "feeds",
+        "06067000100 06067000300; 06067000200 06067000100; 06067000300 06067000100",
+    ),
     "nhgis-zip-in-zip": ("", "label", "z1 Hämeenlinna; z2 Åbo; z3 b; z4 c"),
     "onspd-no-location": ("missing 99.999999 in lat", "near", "s0 s2; s2 s0"),
     "trailing-zero-id": ("", "v_value", "5350001.00 1; 5350002.00 2; 5350007.01 3; 5350010.10 4"),
     "zipped-geojson": ("", "label", "z1 z1; z2 z2; z3 z3; z4 z4"),
-}  # fmt: skip
+}
 COMMANDS = {
     "basket-backslash-t": ("", {"whole milk": 2, "rye bread": 1}, 2),
     "basket-quotes": ("", {"milk": 3, "bread": 2, "nuts, salted": 2}, 3),

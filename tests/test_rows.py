@@ -122,6 +122,8 @@ def test_where_or_a_location_settles_a_row_called_total(folder):
     assert len(layer(folder, f"{KEYED} where name != Total")) == 3
     folder.write("t.csv", "name,lon,lat\nAll Saints School,10.1,50.1\nEsso,10.2,50.1\nTotal,10.3,50.1\n")
     assert len(layer(folder, KEYED)) == 3
+    folder.write("t.csv", "name,lon,lat\nAlba,10.1,50.1\nEsso,10.2,50.1\nTotal,20.3,100.2\n")
+    assert len(layer(folder, KEYED)) == 2
 
 
 def test_in_a_join_a_row_with_an_id_is_data_and_any_other_needs_no_clause(folder):
@@ -191,7 +193,7 @@ def test_eurostats_workbook_has_its_years_above_its_key(folder):
 
 def test_eurostats_tsv_has_a_column_for_each_code(folder):
     rows = "A,PC,AT11\t4.1 \t12.3 p\nA,PC,AT12\t: \t: c\nA,NR,AT11\t1 \t2 \nA,PC,AT13\t6.0 b\t7.1 bu\n"
-    folder.write("t.tsv", f"freq,unit,geo\\TIME_PERIOD\t2021 \t2022 \n{rows}")
+    folder.write("t.tsv", f"Rates, by region\n\nfreq,unit,geo\\TIME_PERIOD\t2021 \t2022 \n{rows}")
     read = layer(folder, 'table zone from "t.tsv" id geo where unit = PC')
     assert names(read) == ["freq", "unit", "geo", "2021", "2022"] and numbers(read, "2022") == [12.3, None, 7.1]
     assert "numbers with flags (1 'bu', 1 'c', 1 'p')" in str(list(read.columns[-1].audit()))

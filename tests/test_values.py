@@ -275,6 +275,10 @@ def test_topojson_keeps_its_text_as_written(folder):
     [
         ([{"id": 5}, {"id": 5}], "more than one feature with the id 5"),
         ([{"id": 1}, {}], "no 'id' for feature 2"),
+        (
+            [{"geometry": {"type": "Point", "coordinates": ["1", "2"]}}],
+            "t.geojson:1: error: these coordinates are text",
+        ),
         ([{}, {}], "has no column 'id'"),
         ([{"properties": {"id": ["a", "b"]}}], "the column 'id' of t.geojson holds lists, such as ['a', 'b']"),
     ],

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spada.audit import Entry
 from spada.baskets.lines import empty_baskets, split_lines
 from spada.baskets.model import Baskets, Counts
 from spada.errors import Place, SpadaError
@@ -20,6 +21,7 @@ from spada.standalone.lines import read_lines
 from spada.study.files import File
 from spada.study.task import Limits
 from spada.study.words import Word
+from spada.text import look_alikes
 
 if TYPE_CHECKING:
     from spada.sources.columns import Column
@@ -45,7 +47,9 @@ def read_path(file: File, basket: str | None, item: str | None, separator: str |
         if separator or (found.suffix in formats.LINES and not basket):
             read = read_lines(found, file)
             baskets = _of_texts(*split_lines(read, separator.replace("\\t", "\t") if separator else file.separator))
-            report(read.audit)
+            twins = list(look_alikes(own for own in map(str, baskets.items) if not own.isdecimal()))[:3]
+            notes = (Entry("cells", found.name, f"'{a}' and '{b}' look alike, but are two items") for a, b in twins)
+            report([*read.audit, *notes])
         else:
             baskets = _of_long_table(found, file, basket, item) if basket and item else _of_one_hot(found, file, basket)
     if not len(baskets.codes):

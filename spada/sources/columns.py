@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
@@ -25,6 +24,7 @@ from spada.sources.numerals import ALSO_NAMES, SUPPRESSION_MARKS, SURVEY_CODES
 from spada.study.files import NUMBER, quoted, written
 from spada.study.model import MissingStatement, Study
 from spada.study.words import Word
+from spada.text import look_alikes
 
 Rows = NDArray[np.int64]
 
@@ -161,17 +161,15 @@ class Column:
                 mark = distinct.texts()[code].as_py()
                 self._gaps["blank" if mark is None else f"'{mark}'"] += int(counts[code])
         labels = pc.unique(texts).drop_null()
-        listed, spellings = sorted(labels[:2000].to_pylist()), dict[str, str]()
+        listed = sorted(labels[:2000].to_pylist())
         # pandas writes 1.0 beside a blank. In a small table, to compile the patterns would be most of the work.
         may_be_floats = len(listed) < len(labels) or any(label.endswith((".0", ",0")) for label in listed)
         if may_be_floats and pc.all(pc.match_substring_regex(labels, r"^-?\d+([.,]0)?$")).as_py():
             texts = pc.replace_substring_regex(texts, r"[.,]0$", "")
         doubtful = [label for label in listed if _NO_ANSWER.fullmatch(label.lower())]
         self._remarks = [f"'{d}' is a category; if it is no answer, write: missing \"{d}\"" for d in doubtful]
-        for label in listed if len(listed) < max(len(indices) / 2, 20) else ():
-            plain = plain_name(unicodedata.normalize("NFKC", label)).replace("\u2019", "'")
-            if spellings.setdefault(plain, label) != label:
-                self._remarks.append(f"'{spellings[plain]}' and '{label}' look alike, but are two categories")
+        for one, other in look_alikes(listed if len(listed) < max(len(indices) / 2, 20) else ()):
+            self._remarks.append(f"'{one}' and '{other}' look alike, but are two categories")
         return pa.DictionaryArray.from_arrays(indices, texts, safe=False)
 
     def numbers(self) -> NDArray[np.float64]:

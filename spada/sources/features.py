@@ -55,7 +55,7 @@ def read_features(found: Unpacked, file: File, key: str | None) -> Records:
         raise _explained(error, found, file) from None
     is_json = found.suffix in formats.GEOJSON
     if is_json:
-        geojson.refuse_skipped_features(found, place, len(table))
+        geojson.refuse_losses(found, place, geometries)
         table = geojson.with_dates_as_written(table, found, layer)
     own, is_real = "id" if is_json else about["fid_column"] or "fid", False
     if plain_name(own) not in map(plain_name, table.column_names):

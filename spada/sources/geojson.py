@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from contextlib import suppress
 from typing import Any
 
 import pyarrow as pa
+import shapely
 
 from spada.errors import Place, SpadaError, some
+from spada.geometry.shapes import Geometries
 from spada.sources.archives import Unpacked
 
 
@@ -34,8 +37,11 @@ def _features(content: bytes, layer: str | None = None) -> list[Any]:
     return []
 
 
-def refuse_skipped_features(found: Unpacked, place: Place, read: int) -> None:
-    content = found.path.read_bytes()
+def refuse_losses(found: Unpacked, place: Place, geometries: Geometries) -> None:
+    content, read = found.path.read_bytes(), len(geometries)
+    if shapely.is_missing(geometries).any() and (text := re.search(rb'"coordinates"\s*:[\s[]*\[\s*"', content)):
+        line = content.count(b"\n", 0, text.end()) + 1
+        raise SpadaError("these coordinates are text, not numbers", Place(found.name, line), "Take away their quotes.")
     if content.count(b'"geometry"') > read and len(listed := _features(content)) > read:
         wrong = [n for n, one in enumerate(listed, 1) if not (isinstance(one, dict) and one.get("type") == "Feature")]
         raise SpadaError(f'in {found.name}, these features lack "type": "Feature": {some(wrong)}', place)

@@ -16,8 +16,9 @@ from spada.sources.columns import plain_name
 from spada.sources.doubts import one_of_two
 from spada.study.files import File
 
+PACKED = r"(\w+(?:,\w+)*)\\[\w ]*\w"
+
 _HEAD = 100  # The header is among so many rows at the top.
-_PACKED = re.compile(r"(\w+(?:,\w+)*)\\\w+")
 _YEAR = re.compile(r"(18|19|20)\d\d")
 
 Row = Sequence[str]
@@ -54,7 +55,7 @@ def packed_names(name: str) -> list[str]:
     >>> packed_names(r"freq,unit,geo\TIME_PERIOD")
     ['freq', 'unit', 'geo']
     """
-    return match[1].split(",") if (match := _PACKED.fullmatch(name)) else []
+    return match[1].split(",") if (match := re.fullmatch(PACKED, name)) else []
 
 
 def named(header: Row) -> list[str]:

@@ -67,9 +67,9 @@ def read_layer(study: Study, statement: TypeStatement, cached: CachedGeometry = 
         is_own = records.has([condition.column for condition in file.where])
         if is_own or len(statement.files) > 1 or not joins:
             records, later = records.where(file.where), ()
-        records = one_row_each(study, records, file, file.id)
+        records = without_totals(one_row_each(study, records, file, file.id), file, file.id)
         place(records, file, study)
-        parts.append(records := without_totals(records, file, file.id))
+        parts.append(records)
     first, by = statement.files[0], statement.dissolve
     id = first.id
     if len(parts) > 1 or first.label:

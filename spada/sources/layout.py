@@ -69,16 +69,19 @@ def _is_numeric(texts: pa.Array) -> bool:
 
 
 def unpacked(columns: list[Column]) -> list[Column]:
-    """Return the columns, with one for each of the codes that the first packs between commas."""
-    first, *others = columns
-    if not (names := packed_names(first.name)):
-        return columns
-    codes = pc.extract_regex(first.source, "(?s)^" + ",".join(f"(?P<c{n}>[^,]*)" for n in range(len(names))) + "$")
-    if 2 * (codes.null_count - first.source.null_count) > len(codes):
-        return columns
+    """Return the columns, with one for each of the codes that Eurostat packs between commas."""
+    return [own for column in columns for own in _codes_in(column)]
+
+
+def _codes_in(column: Column) -> list[Column]:
+    if not (names := packed_names(column.name)):
+        return [column]
+    codes = pc.extract_regex(column.source, "^" + ",".join(f"(?P<c{n}>[^,]*)" for n in range(len(names))) + "$")
+    if 2 * (codes.null_count - column.source.null_count) > len(codes):
+        return [column]
     cells = [pc.struct_field(codes, n) for n in range(len(names))]
-    cells[0] = pc.coalesce(cells[0], first.source)  # A note stays whole.
-    return [replace(first, name=name, source=own) for name, own in zip(names, cells, strict=True)] + others
+    cells[0] = pc.coalesce(cells[0], column.source)  # A note stays whole.
+    return [replace(column, name=name, source=own) for name, own in zip(names, cells, strict=True)]
 
 
 def chosen(choices: Sequence[range | Word], columns: Sequence[Column], lead: Column) -> Mask:

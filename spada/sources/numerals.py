@@ -24,7 +24,7 @@ SMALL_COUNT = r"^(<|<=|≤)\s*\d+$"
 DASHES = ["-", "\u2013", "\u2014"]
 # A number, or a colon for none, and then what an office has to say of it.
 FLAGGED = r"^(?P<cell>[-+\x{2212}]?[\d.,\pZ]*\d|:)\pZ*(?P<flag>[A-Za-z@|*†‡]{1,5}|\([A-Za-z]{1,3}\)|\[[A-Za-z]{1,3}\])$"
-_EUROSTAT_FLAGGED = r"^(-?[\d.,]+ [bcdefinprsuz]{1,4}|: [bcdefimnprsuz]{0,4})(\|?[@|][A-Z])?$"
+_EUROSTAT_FLAGGED = r"^(-?[\d.,]+\pZ[bcdefinprsuz]{1,4}|:\pZ[bcdefimnprsuz]{0,4})(\|?[@|][A-Z])?$"
 
 _SPACE = "[ \u00a0\u202f\u2009'\u2019]"
 _CURRENCY = "[$€£¥]"

@@ -13,7 +13,7 @@ from spada.geometry import shapes
 from spada.sources import wkb
 from spada.sources.columns import Column, find_columns
 from spada.sources.records import Records
-from spada.study.files import File
+from spada.study.files import File, written
 from spada.study.model import Study
 
 SHAPE_NAMES = ("wkt", "geometry", "geom", "the_geom", "wkb_geometry")
@@ -29,12 +29,19 @@ _NUMBER = re.compile(r"[-+\u2212]?\d")
 _GULF = 3  # Degrees. No land is so near to longitude 0, latitude 0.
 
 
-def place(records: Records, file: File, study: Study) -> None:
-    """Give the rows the geometry in the columns that the study names, or else in columns with the usual names."""
+def geometry_columns(records: Records, file: File) -> list[Column]:
+    """Return the columns of x and y, or that of well-known text: those that the study names, or the usual ones."""
     if file.wkt or file.coordinates:
-        columns = [records.column(name) for name in file.coordinates or (file.wkt,) if name]
-    else:
-        columns = _usual_columns(records.columns) if shapely.is_missing(records.geometries).all() else []
+        return [records.column(name) for name in file.coordinates or (file.wkt,) if name]
+    return _usual_columns(records.columns) if shapely.is_missing(records.geometries).all() else []
+
+
+def place(records: Records, file: File, study: Study) -> None:
+    """Give the rows the geometry that their columns hold, if any do."""
+    columns = geometry_columns(records, file)
+    if not columns and len(pairs := degree_columns(records.columns)) > 1 and not records.has_geometry:
+        clause = f"coordinates {written(pairs[0][0].name)}, {written(pairs[0][1].name)}"
+        records.note("geometry", f"none, since it has several pairs of coordinates; to choose one, write: {clause}")
     if len(columns) == 1:
         _from_text(records, *columns)
     elif columns:
@@ -70,7 +77,12 @@ def _usual_columns(columns: list[Column]) -> list[Column]:
 
 
 def _holds(column: Column, start: re.Pattern[str]) -> bool:
-    return any(map(start.match, column.texts().drop_null()[:20].to_pylist()))
+    return any(map(start.match, _first_texts(column)))
+
+
+def _first_texts(column: Column) -> list[str]:
+    top = column.take(np.arange(min(len(column), 100))).texts().drop_null()
+    return (top if len(top) > 1 else column.texts().drop_null())[:20].to_pylist()
 
 
 def _from_coordinates(records: Records, x: Column, y: Column, file: File) -> None:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections import Counter
 from itertools import islice
 
 import numpy as np
@@ -17,7 +16,7 @@ from spada.audit import skipped_lines
 from spada.errors import Place, SpadaError, counted
 from spada.sources import layout
 from spada.sources.columns import Column, Rows, Style
-from spada.sources.header import Expectation, find_header, head_size, named
+from spada.sources.header import PACKED, Expectation, find_header, head_size, named
 from spada.sources.records import Records
 from spada.study.files import File
 from spada.text import decode
@@ -32,7 +31,7 @@ def read_delimited(content: bytes, name: str, file: File, expected: Expectation)
     if not text[:100_000].strip():
         raise SpadaError(f"{name} is empty", file.path.place)
     sample = re.match(r"(?s).{0,4000}(?:[^\n]{0,20000}\n){0,2}", text)[0]  # type: ignore[index]
-    delimiter = file.separator or _separator(sample)
+    delimiter = file.separator or _separator(sample, expected)
     reader = csv.reader(io.StringIO(text[:2_000_000]), delimiter=delimiter, skipinitialspace=True)
     try:
         head, ends = zip(*((row, reader.line_num) for row in islice(reader, head_size(file))), strict=True)
@@ -74,16 +73,23 @@ def read_delimited(content: bytes, name: str, file: File, expected: Expectation)
     return Records.of_table(name, columns, kept, entries, how, encoding=encoding)
 
 
-def _separator(sample: str) -> str:
-    """Cells often hold commas and semicolons, but seldom tabs. So tabs on nearly every line settle it."""
+def _separator(sample: str, expected: Expectation) -> str:
     from clevercsv import Detector
 
-    lines = [line.strip() for line in sample.split("\n") if line.strip()]
-    tabs = Counter(line.count("\t") for line in lines if not re.search(r"[,;|]\s*\t|\t\s*[,;|]|\"", line))
-    if any(count and times > 0.9 * len(lines) for count, times in tabs.items()):
-        return "\t"
+    # The commas between Eurostat's codes are as regular as its separator, which follows them.
+    if packed := re.search(rf"(?m)^{PACKED} *([\t;])", sample):
+        return packed[2]
     dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
-    return (dialect and dialect.delimiter) or ","
+    found = (dialect and dialect.delimiter) or ","
+    lines = sample.replace('"', "").split("\n") if expected.names else []
+    # Notes or cells can hold more of another mark than the table does of its own, which sets off the names.
+    fitting = (
+        mark
+        for mark in (found, *_SEPARATORS)
+        for line in lines
+        if mark in line and expected.is_met_by(line.split(mark))
+    )
+    return next(fitting, found)
 
 
 def _parse(

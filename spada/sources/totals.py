@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.compute as pc
-import shapely
 
 from spada.audit import skipped_lines
 from spada.errors import Place, SpadaError
@@ -18,6 +17,7 @@ from spada.sources.columns import Column, Rows
 from spada.sources.doubts import one_of_two
 from spada.sources.layout import TOTALS, cells_of, chosen
 from spada.sources.numerals import where
+from spada.sources.places import geometry_columns
 from spada.sources.records import Records
 from spada.study.files import File, quoted
 from spada.study.words import Word
@@ -43,6 +43,7 @@ def without_totals(records: Records, file: File, key: Word | None) -> Records:
     rows = rows[~is_kept[rows]]
     is_other = np.ones(len(records), bool)
     is_other[called] = False
+    placing = list(map(columns.index, geometry_columns(records, file)))
     doubtful: list[tuple[int, str, str]] = []
     for row, cells in cells_of(columns, rows).items() if numeric else ():
         label = cells[columns.index(lead)] or next(filter(None, cells), "")
@@ -52,7 +53,7 @@ def without_totals(records: Records, file: File, key: Word | None) -> Records:
         others = np.flatnonzero(is_other & (np.arange(len(records)) != row)) if row in ends else ends[:0]
         sums = _sums([columns[n] for n in numeric[:30]], row, others)
         is_sum, is_like_one = math.prod(sums) >= _ODDS, bool(_STARTS_LIKE_ONE.fullmatch(label))
-        is_placed = not shapely.is_missing(records.geometries[row])
+        is_placed = bool(placing) and not any(is_mark(cells[n]) for n in placing)
         are_flags = all(own[n] in ("0", "1") or is_mark(own[n]) for own in (cells, *sample.values()) for n in numeric)
         if is_called and is_sum:
             return without_totals(_without(records, np.union1d(called, [row]), lead, label), file, key)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from spada.arrays import Indices
 from spada.audit import Entry
-from spada.errors import Place, SpadaError, some
+from spada.errors import Place, SpadaError, counted, some
 
 if TYPE_CHECKING:
     from spada.sources.columns import Column
@@ -119,4 +119,8 @@ def read_parents(path: Path, items: Sequence[Hashable]) -> dict[Hashable, Hashab
                 raise SpadaError(message, Place(str(path), columns[0].line(row)), _COLUMNS)
     if not parents:
         raise SpadaError("the taxonomy gives no item a parent", Place(str(path)))
+    named = {*parents, *parents.values()}
+    if 0 < len(alone := [item for item in items if item not in named]) < len(items):
+        report([Entry("keys", path.name, f"no parent for {counted(len(alone), 'item')} ({some(alone)})")])
+    report(entry for column in columns for entry in column.audit() if entry.kind == "cells")
     return parents
