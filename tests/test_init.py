@@ -5,7 +5,7 @@ import re
 
 import pytest
 from conftest import ROOT, SHARED, needs_shared, run
-from formats import zipped
+from formats import LAYERS, zipped
 
 from spada.starter.writing import write_starter
 
@@ -91,6 +91,11 @@ def test_init_says_which_clauses_are_guesses(folder, text, clause, objects):
     study, prepared = started(folder, "t.csv")
     assert f"{clause} is a guess" in study and re.search(f"^layer .* {clause}$", study, re.MULTILINE)
     assert [len(type) for type in prepared.facts.types.values()] == [objects]
+
+
+def test_init_finds_a_layer_in_a_zip_in_a_zip(folder):
+    LAYERS["nested.zip"](folder.path / "s.zip")
+    assert len(started(folder, "s.zip")[1].facts.types["s"]) == 3
 
 
 def test_init_joins_on_the_ids_of_features(folder):

@@ -117,6 +117,14 @@ def test_a_row_that_could_be_data_stops_the_run_until_a_clause_says(folder, text
     assert len(skipping) == rows - 1 and "skipped 1 line as 'skip' says" in str(skipping.records.audit)
 
 
+def test_a_total_is_known_beside_a_year_or_a_code_but_not_as_a_category(folder):
+    rows = "".join(f"2021,{row}\n" for row in TOWNS.split())
+    folder.write("t.csv", f"year,name,a,b\n{rows}2021,Total,65,1000\n")
+    assert len(layer(folder, ALONE)) == 3
+    folder.write("t.csv", "sex,name,a\nTotal,Alba,30\nMen,Alba,10\nWomen,Alba,20\nTotal,Bree,7\n")
+    assert len(layer(folder, ALONE)) == 4
+
+
 def test_where_or_a_location_settles_a_row_called_total(folder):
     folder.write("t.csv", f"name,a,b\n{TOWNS}Total,22,333\n")
     assert len(layer(folder, f"{KEYED} where name != Total")) == 3

@@ -90,16 +90,18 @@ def _despite_zeros(
     ids: pa.Array, is_open: np.ndarray, keys: pa.Array, is_used: np.ndarray, word: Word, files: tuple[str, str]
 ) -> Rows:
     open, spare = np.flatnonzero(is_open), np.flatnonzero(~is_used)
-    found = pc.index_in(bare := bare_ids(ids.take(open)), bare_ids(keys.take(spare)), skip_nulls=True)
-    meant = pc.unique(bare.filter(found.is_valid()))
-    for names, file in zip((pc.unique(ids), keys), files, strict=True) if len(meant) else ():
-        which = pc.index_in(bare_ids(names), meant, skip_nulls=True)
-        if len(which) - which.null_count > len(meant):
-            rivals = names.filter(pc.equal(which, pc.mode(which)[0]["mode"]))
+    ours, theirs = bare_ids(ids), bare_ids(keys)
+    found = positions(ours.take(open), theirs.take(spare))[0]
+    meant = pc.unique(ours.take(open[found >= 0]))
+    for names, bare, file in zip((ids, keys), (ours, theirs), files, strict=True) if len(meant) else ():
+        which = positions(bare, meant)[0]
+        if (which >= 0).sum() > len(meant) and len(pc.unique(names.filter(which >= 0))) > len(meant):
+            spellings = pa.table({"which": which, "name": names}).filter(which >= 0).group_by("which")
+            rivals = max(spellings.aggregate([("name", "distinct")])["name_distinct"].to_pylist(), key=len)
             hint = f"Write the ids in {files[1]} as {files[0]} does."
             raise SpadaError(f"the ids {some(rivals)} of {file} differ only in zeros or spaces", word.place, hint)
     guesses = np.full(len(ids), -1)
-    guesses[open] = np.append(spare, -1)[found.fill_null(-1).to_numpy()]
+    guesses[open] = np.append(spare, -1)[found]
     return guesses
 
 

@@ -15,7 +15,7 @@ from spada.errors import Place, SpadaError
 from spada.sources.cells import are_numbers, is_mark
 from spada.sources.columns import Column, Rows
 from spada.sources.doubts import one_of_two
-from spada.sources.layout import TOTALS, cells_of, chosen
+from spada.sources.layout import TOTALS, Cells, cells_of, chosen
 from spada.sources.numerals import where
 from spada.sources.places import geometry_columns
 from spada.sources.records import Records
@@ -34,25 +34,23 @@ def without_totals(records: Records, file: File, key: Word | None) -> Records:
     lead = records.column(key) if key else columns[0]
     ends = np.array([0, len(records) - 1])
     is_kept = chosen(file.keep, columns, lead)
-    called = np.flatnonzero(where(pc.is_in(lead.texts(), TOTALS)) & ~is_kept)
+    called = np.flatnonzero(where(pc.is_in(lead.texts(), TOTALS)) & ~is_kept) if key else ends[:0]
     sample = cells_of(columns, np.union1d(np.arange(min(len(records), 30)), ends))
     numeric = [
         n for n, c in enumerate(columns) if not (key and c is lead) and are_numbers(own[n] for own in sample.values())
     ]
-    rows = np.union1d(called[:1000] if key else ends, ends)
+    rows = np.union1d(called[:1000], ends)
     rows = rows[~is_kept[rows]]
-    is_other = np.ones(len(records), bool)
-    is_other[called] = False
+    plain = np.delete(np.arange(len(records)), called)
     placing = list(map(columns.index, geometry_columns(records, file)))
     doubtful: list[tuple[int, str, str]] = []
     for row, cells in cells_of(columns, rows).items() if numeric else ():
-        label = cells[columns.index(lead)] or next(filter(None, cells), "")
-        is_called = label in TOTALS.to_pylist()
-        if not (key and is_called) and pc.sum(pc.equal(lead.texts(), label), min_count=0).as_py() > 1:
-            continue  # It is one of a column's categories.
-        others = np.flatnonzero(is_other & (np.arange(len(records)) != row)) if row in ends else ends[:0]
+        label = _label(cells, columns, lead if key else None)
+        is_called, is_like_one = label in TOTALS.to_pylist(), bool(label and _STARTS_LIKE_ONE.fullmatch(label))
+        label = label or cells[columns.index(lead)] or next(filter(None, cells), "")
+        others = plain[plain != row] if row in ends else ends[:0]
         sums = _sums([columns[n] for n in numeric[:30]], row, others)
-        is_sum, is_like_one = math.prod(sums) >= _ODDS, bool(_STARTS_LIKE_ONE.fullmatch(label))
+        is_sum = math.prod(sums) >= _ODDS
         is_placed = bool(placing) and not any(is_mark(cells[n]) for n in placing)
         are_flags = all(own[n] in ("0", "1") or is_mark(own[n]) for own in (cells, *sample.values()) for n in numeric)
         if is_called and is_sum:
@@ -71,6 +69,16 @@ def without_totals(records: Records, file: File, key: Word | None) -> Records:
         message, place = f"the row '{label}' could be a total, since {reason}", Place(lead.file, lead.line(row))
         raise one_of_two(message, place, file, if_it_is_a_total=f"skip {which}", if_it_is_data=f"keep {which}")
     return records
+
+
+def _label(cells: Cells, columns: list[Column], key: Column | None) -> str | None:
+    """Return the one of a row's first cells that reads like a total, unless it is one of its column's categories."""
+    for n, (cell, column) in enumerate(zip(cells, columns, strict=True)):
+        if cell and (n < 3 or column is key) and (cell in TOTALS.to_pylist() or _STARTS_LIKE_ONE.fullmatch(cell)):
+            is_first = column is key or not any(cells[:n]) or cell.lower().startswith("total")
+            if is_first and (column is key or pc.equal(column.texts(), cell).true_count == 1):
+                return cell
+    return None
 
 
 def _without(records: Records, rows: Rows, lead: Column, label: str) -> Records:

@@ -129,7 +129,7 @@ def _name(sources: list[Source]) -> None:
     for source, stem in zip(sources, stems, strict=True):
         own = [w for w in stem if w not in _FILLER and not w[0].isdigit() and uses[w] <= max(1, len(sources) * 0.6)]
         name = "_".join(own or [word for word in stem if not word[0].isdigit()] or ["object"])
-        source.name = unused(re.sub(r"ies$", "y", re.sub(r"(?<![aisue])s$|(?<=[^i]e)s$", "", name)), taken)
+        source.name = unused(re.sub(r"ies$", "y", re.sub(r"(?<=[^aisue])s$|(?<=[^i]e)s$", "", name)), taken)
 
 
 def unused(name: str, taken: set[str]) -> str:

@@ -158,8 +158,7 @@ class _Starter:
             marks = ", ".join(mark if re.fullmatch(NUMBER, mark) else quoted(mark) for mark in line.marks)
             alike.setdefault((line.meaning, marks), {}).update(dict.fromkeys(map(written, line.columns)))
         for (meaning, marks), names in alike.items():
-            remark = f"A guess. If it is wrong, write '{'missing' if meaning == 'zero' else 'real'}' for '{meaning}'."
-            yield f"{meaning} {marks} in {', '.join(names)}    # {remark}"
+            yield f"{meaning} {marks} in {', '.join(names)}    # A guess, from how the other cells look."
         if link := self.links.get(source.name):
             if columns := guesses.hierarchy(source):
                 yield f"hierarchy {source.name}: {' > '.join(map(written, columns))}"
