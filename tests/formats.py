@@ -2,9 +2,11 @@
 
 import gzip
 import json
+import sqlite3
 import struct
 import tempfile
 import zipfile
+from contextlib import closing
 from pathlib import Path
 
 import geopandas
@@ -48,6 +50,8 @@ def multisurface(polygon):
 def curved_geopackage(path):
     table = pa.table({**TABLE, "geom": pa.array(map(multisurface, ZONES.geometry))})
     pyogrio.write_arrow(table, path, geometry_name="geom", geometry_type="Unknown", crs="EPSG:4326")
+    with closing(sqlite3.connect(path, isolation_level=None)) as database:
+        database.execute("UPDATE gpkg_geometry_columns SET geometry_type_name = 'MULTISURFACE'")
 
 
 def geodatabase(path):
@@ -127,6 +131,7 @@ LAYERS = {
     "geojson.zip": zipped(z_geojson=ZONES.to_file, readme_txt="About"),
     "geopackage.zip": zipped(z_gpkg=ZONES.to_file),
     "geodatabase.zip": zipped(z_gdb=geodatabase),
+    "mapinfo.zip": zipped(z_tab=lambda path: ZONES.to_file(path, driver="MapInfo File"), about_pdf="About"),
     "nested.zip": zipped(inner_zip=zipped(z_shp=ZONES.to_file)),
 }
 

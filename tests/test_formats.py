@@ -37,7 +37,9 @@ def test_every_format_gives_the_same_objects(folder, name):
     if name in LAYERS:
         expected = shapely.points(formats.POINTS[["lon", "lat"]]) if name == "points.csv" else ZONES.geometry.to_numpy()
         gaps = shapely.hausdorff_distance(read.records.geometries, expected)
-        assert read.records.crs.is_geographic and gaps.max() < (1e-3 if "geography" in name else 1e-9)
+        assert read.records.crs.is_geographic and gaps.max() < {"geography.parquet": 1e-3, "mapinfo.zip": 1e-5}.get(
+            name, 1e-9
+        )
 
 
 SHAPES = [
@@ -213,6 +215,9 @@ def test_a_plane_is_mined_drawn_and_exported_with_broad_boundaries(folder):
     assert geopandas.read_file(folder.path / "o/findings.gpkg", layer=0).crs.is_engineering
     folder.layer("earth.gpkg", [shapely.Point(1, 1)])
     assert "cannot be compared" in folder.error(f'{study}layer e from "earth.gpkg"\nrelation r(z, e) = nearest')
+    folder.layer("earth.gpkg", shapely.points(np.arange(8), 1), kind=list("aaaabbbb"))
+    beside = 'layer e from "earth.gpkg"\nattribute kind(e) = kind\nmine rules about e'
+    assert folder.mine(study + beside, out=folder.path / "p").run["reference_objects"] == 8
     assert "earth.gpkg has a CRS" in folder.error('layer e from "earth.gpkg" units m')
 
 

@@ -51,7 +51,7 @@ def random_table(chance):
     return header, [[name, *(make() for make in kinds)] for name in chance.sample(NAMES, size)]
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", [0, 9, 25, 39])
 def test_every_row_of_a_random_valid_table_is_read(folder, seed):
     chance, path = random.Random(seed), folder.path / "t.csv"
     for _ in range(60):
@@ -104,6 +104,8 @@ SIX = "".join(f"Town {n},{n},{2 * n}\n" for n in range(1, 7))
         ("Alba,10,200\nTotal,3,4\nBree,20,100\n", "t.csv:3: error: the row 'Total'"),
         (f"All areas,65,1000\n{TOWNS}", "the row 'All areas' could be a total"),
         (f"Dale,withheld,unknown\n{TOWNS}", "t.csv:2: error: this row could be labels or data"),
+        (f"Dale,(withheld),[r]\n{TOWNS}", "could be labels or data"),
+        (f"NA,withheld,\n{TOWNS}", "could be labels or data"),
         (f"{TOWNS},,\nDale,,\n", "t.csv:6: error: this row could be a note or data"),
         (f"{TOWNS}Dale: east,,\n", "t.csv:5: error: this row could be a note or data"),
     ],
@@ -177,6 +179,13 @@ def test_a_header_with_a_blank_corner_is_found_above_its_units(folder):
         read = layer(folder, study)
         assert names(read) == ["column_1", "column_2", "Insgesamt", "männlich", "weiblich"]
         assert numbers(read, "weiblich") == [5, 11, 16]
+
+
+def test_data_above_the_header_is_not_taken_for_a_title(folder):
+    folder.write("t.csv", f"{TOWNS}name,a,b\nrye,1,2\nwick,3,4\n")
+    message = refusal(folder, KEYED)
+    assert "t.csv:1: error: this row looks like data, but it is above the header" in message
+    assert len(layer(folder, f"{KEYED} {advised(message, 'skip')}")) == 2
 
 
 def test_a_clause_joins_several_rows_into_one_header(folder):

@@ -33,13 +33,16 @@ def refuse_remote(name: str, place: Place) -> None:
         raise SpadaError("this is not a local file", place, _HINT)
 
 
+def companion(path: Path, suffix: str) -> Path | None:
+    return next(filter(Path.is_file, map(path.with_suffix, (suffix, suffix.upper()))), None)
+
+
 def files_of(path: Path) -> list[Path]:
     """Return the files that hold a layer: those of a folder, or a shapefile with its companions."""
     if path.is_dir():
         return sorted(filter(Path.is_file, path.iterdir()))
-    companions = [".dbf", ".prj", ".cpg"] if path.suffix.lower() == ".shp" else []
-    found = (next(filter(Path.is_file, map(path.with_suffix, (own, own.upper()))), None) for own in companions)
-    return [path, *filter(None, found)]
+    suffixes = [".dbf", ".prj", ".cpg"] if path.suffix.lower() == ".shp" else []
+    return [path, *filter(None, (companion(path, suffix) for suffix in suffixes))]
 
 
 def check_file(path: Path, place: Place, megabytes: int, depth: int = 0, name: object = None) -> None:

@@ -23,9 +23,10 @@ from spada.study.words import Word
 from spada.text import check_size
 
 _DEEPEST = 4
+_HIDDEN = re.compile(r"(^|/)(__MACOSX/|\.[^/]*$)")
 _ABOUT = re.compile(
-    r"(?i)(.*[-_. ])?(read[-_ ]?me|licen[cs]e|copying|copyright|metadata|codebook|datapackage)([-_. ].*)?"
-    r"|(.*[-_. ])?(notes?|about|info|terms|version|citation|sources?)\.txt"
+    r"(?i)(.*[-_. ])?(read[-_ ]?me|metadata|codebook|datapackage)([-_. ].*)?"
+    r"|(.*[-_. ])?(licen[cs]e|copying|copyright|notes?|about|terms|version|citation)(\.txt)?"
 )
 _FAILURES = (OSError, EOFError, zlib.error, zipfile.BadZipFile, RuntimeError, NotImplementedError)
 
@@ -35,7 +36,7 @@ class Unpacked:
     """A file that can be opened at `path`, and that messages call `name`.
 
     `table` is the sheet or layer that is still to be chosen in it. Of an archive that has several members with data,
-    `member` is this one, and `others` are the rest.
+    `member` is this one. `others` are those that were passed over, though the study did not choose.
     """
 
     path: Path
@@ -56,6 +57,10 @@ class _Member(NamedTuple):
     archive: zipfile.ZipFile
     main: PurePosixPath
     files: list[zipfile.ZipInfo]
+
+    @property
+    def suffix(self) -> str:
+        return self.main.suffix.lower()
 
 
 @contextmanager
@@ -84,10 +89,8 @@ class _Unpacker:
             if found.suffix == ".gz":
                 with gzip.open(found.path) as packed:
                     found = replace(found, path=self._copy(packed, self._new_folder() / found.path.stem))
-            elif found.suffix == ".zip" and (members := list(self._members(found.path, "", 0))):
-                found = self._chosen(found, members, columns)
-            elif found.suffix == ".zip" and found.path == self._path:
-                return found  # GDAL may know what it holds.
+            elif found.suffix == ".zip":
+                found = self._chosen(found, columns)
             else:
                 check_file(found.path, self._file.path.place, self._megabytes, name=found.name)
                 return found
@@ -116,32 +119,35 @@ class _Unpacker:
         if depth >= _DEEPEST:
             raise self._too_deep()
         archive = self._stack.enter_context(zipfile.ZipFile(path))
-        groups: dict[PurePosixPath, list[zipfile.ZipInfo]] = {}
-        for info in archive.infolist():
-            own = _path_of(info)
-            if own.name and not info.is_dir() and not own.name.startswith(".") and "__MACOSX" not in own.parts:
-                groups.setdefault(
-                    own.parent if own.parent.suffix.lower() == ".gdb" else own.with_suffix(""), []
-                ).append(info)
-        for stem, files in sorted(groups.items()):
-            if _path_of(files[0]).parent == stem:
-                yield _Member(f"{above}{stem}", archive, stem, files)
-                continue
-            suffixes = {_path_of(info).suffix.lower() for info in files}
-            for info in files:
-                own, suffix = _path_of(info), _path_of(info).suffix.lower()
+        listed = [(_path_of(info), info) for info in archive.infolist() if not info.is_dir()]
+        files = {own: info for own, info in sorted(listed, key=lambda pair: pair[0]) if not _HIDDEN.search(str(own))}
+        databases = sorted({own.parent for own in files if own.suffix.lower() == ".gdbtable"})
+        for folder in databases:
+            parts = [info for own, info in files.items() if own.parent == folder]
+            yield _Member(f"{above}{folder}", archive, PurePosixPath(f"{folder.stem or 'data'}.gdb"), parts)
+        namesakes: dict[PurePosixPath, dict[str, zipfile.ZipInfo]] = {}
+        for own, info in files.items():
+            if own.parent not in databases:
+                namesakes.setdefault(own.with_suffix(""), {})[own.suffix.lower()] = info
+        for group in namesakes.values():
+            companions = {own for main, others in formats.COMPANIONS.items() if main in group for own in others}
+            for suffix, info in group.items():
+                own = _path_of(info)
                 if suffix == ".zip":
                     with archive.open(info) as inner:
                         copy = self._copy(inner, self._new_folder() / own.name)
                     yield from self._members(copy, f"{above}{own}/", depth + 1)
-                elif suffix in formats.KNOWN and not (suffix == ".dbf" and ".shp" in suffixes):
-                    companions = [
-                        other for other in files if _path_of(other).suffix.lower() not in formats.KNOWN - {".dbf"}
-                    ]
-                    yield _Member(f"{above}{own}", archive, own, [info, *companions * (suffix not in formats.TABLES)])
+                elif suffix not in companions or (suffix == ".dat" and ".map" not in group):
+                    parts = [group[other] for other in formats.COMPANIONS.get(suffix, ()) if other in group]
+                    yield _Member(f"{above}{own}", archive, own, [info, *parts])
 
-    def _chosen(self, found: Unpacked, members: list[_Member], columns: Sequence[str]) -> Unpacked:
-        data = [member for member in members if not _ABOUT.fullmatch(member.main.name)] or members
+    def _chosen(self, found: Unpacked, columns: Sequence[str]) -> Unpacked:
+        members = list(self._members(found.path, "", 0))
+        known = [member for member in members if member.suffix in formats.KNOWN]
+        unknown = [member for member in members if member.suffix not in (*formats.KNOWN, *formats.DOCUMENTS)]
+        choices = ([member for member in own if not _ABOUT.fullmatch(member.main.name)] for own in (known, unknown))
+        if not (data := next(filter(None, choices), known)):
+            raise SpadaError(f"{found.name} holds no layer and no table", self._file.path.place)
         fitting, table = data, found.table
         if table:
             fitting, table = _named(members, data, table, found.name)
@@ -149,17 +155,17 @@ class _Unpacker:
             fitting = [member for member in data if _may_have(member, columns)] or data
         if len(fitting) > 1:
             raise several(found.name, "tables", [member.name for member in fitting], self._file)
-        (member,), folder = fitting, self._new_folder()
-        if member.main.suffix.lower() == ".gdb":
-            (folder / member.main.name).mkdir()
+        (member,) = fitting
+        path = self._new_folder() / member.main.name
+        (folder := path if member.suffix == ".gdb" else path.parent).mkdir(exist_ok=True)
         for info in member.files:
             with member.archive.open(info) as packed:
-                own = _path_of(info)
-                self._copy(packed, folder / (member.main.name if own.parent == member.main else "") / own.name)
-        others = tuple(other.name for other in data if other is not member)
-        name = f"{found.name}/{member.name}"
+                self._copy(packed, folder / _path_of(info).name)
+        others = tuple(
+            other.name for other in known if other is not member and (other in data or other.suffix != ".txt")
+        )
         return Unpacked(
-            folder / member.main.name, name, table, member.name if others else "", () if found.table else others
+            path, f"{found.name}/{member.name}", table, member.name * (len(data) > 1), () if found.table else others
         )
 
 
@@ -174,7 +180,7 @@ def _named(members: list[_Member], data: list[_Member], table: Word, name: str) 
             return own, None
         if own := [member for member in members if table.startswith(f"{spelling(member)}/")]:
             return own, Word.at(table.removeprefix(f"{spelling(own[0])}/"), table.place)
-    containers = [member for member in data if member.main.suffix.lower() in formats.CONTAINERS]
+    containers = [member for member in data if member.suffix in formats.CONTAINERS]
     own = [member for member in members if table == member.main.stem]
     if len(containers) == 1 and own in ([], containers) and PurePosixPath(table).suffix.lower() not in formats.KNOWN:
         return containers, table
@@ -187,7 +193,7 @@ def _named(members: list[_Member], data: list[_Member], table: Word, name: str) 
 
 def _may_have(member: _Member, columns: Sequence[str]) -> bool:
     """Say False only for a text file that does not so much as mention one of the columns near its start."""
-    if member.main.suffix.lower() not in formats.DELIMITED:
+    if member.suffix not in formats.DELIMITED or len(member.files) > 1:
         return True
     with member.archive.open(member.files[0]) as packed:
         start = packed.read(1 << 18).replace(b"\0", b"").lower()

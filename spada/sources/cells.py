@@ -39,10 +39,11 @@ def is_unlike(cell: str, others: Iterable[str | None]) -> bool:
     filled = [other for other in others if other and not is_mark(other)]
     if are_numbers(filled):
         return not is_number(cell)
-    if not filled or not all(map(has_digit, filled)):
+    is_uniform = len(filled) >= 3 and len(set(map(_form, filled))) == 1
+    are_codes = len(filled) >= 2 and not any(" " in other for other in filled)
+    if not all(map(has_digit, filled)) or not (is_uniform or are_codes):
         return False
-    forms = set(map(_form, filled))
-    return not has_digit(cell) or (len(filled) >= 3 and len(forms) == 1 and _form(cell) not in forms)
+    return not has_digit(cell) or (is_uniform and _form(cell) != _form(filled[0]))
 
 
 def _form(cell: str) -> str:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import warnings
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +15,7 @@ from pyproj.exceptions import CRSError
 
 from spada.errors import Place, SpadaError, nearest
 from spada.sources import formats, geojson, wkb
-from spada.sources.access import offline_gdal
+from spada.sources.access import companion, offline_gdal
 from spada.sources.archives import Unpacked
 from spada.sources.columns import plain_name
 from spada.sources.doubts import several
@@ -46,38 +45,42 @@ def read_features(found: Unpacked, file: File, key: str | None) -> Records:
         fids, table = table.column(0), table.remove_column(0)
         geometries, curves, crs = np.full(len(table), None), 0, CRS(about["crs"]) if about["crs"] else None
         if about["geometry_type"]:
+            position = table.schema.get_all_field_indices(about["geometry_name"] or "wkb_geometry")[-1]
             geometries, curves = wkb.read_shapes(
-                table.column(len(table.columns) - 1).to_numpy(),
+                table.column(position).to_numpy(),
                 lambda row: SpadaError(f"feature {row + 1} of {name} {wkb.UNREADABLE}", place, wkb.REMEDY),
             )
-            table = table.remove_column(len(table.columns) - 1)
+            table = table.remove_column(position)
     except (*_FAILURES, shapely.errors.ShapelyError) as error:
         raise _explained(error, found, file) from None
     is_json = found.suffix in formats.GEOJSON
     if is_json:
         geojson.refuse_losses(found, place, geometries)
         table = geojson.with_dates_as_written(table, found, layer)
-    own, is_real = "id" if is_json else about["fid_column"] or "fid", False
-    if plain_name(own) not in map(plain_name, table.column_names):
-        if plain_name(key or "") == plain_name(own):
-            is_real = not is_json or geojson.has_feature_ids(found, place, fids.to_pylist())
-        else:  # Ids that only count the rows from 0 are GDAL's own.
-            is_real = file.shows_feature_ids and not np.array_equal(fids, np.arange(len(fids)))
-            is_real = is_real and (
-                found.suffix == ".gdb" or (is_json and geojson.are_feature_ids(found, fids.to_pylist()))
-            )
-        table = table.append_column(own, fids) if is_real else table
+    own = "id" if is_json else "fid" if plain_name(key or "") == "fid" else about["fid_column"] or "fid"
+    has_ids = plain_name(own) not in map(plain_name, table.column_names) and _are_wanted(fids, own, found, file, key)
+    table = table.append_column(own, fids) if has_ids else table
     # A GeoPackage cannot leave its CRS out, and writes a placeholder.
     crs = None if crs is None or crs.name.startswith("Undefined") else crs
     how = ", ".join(filter(None, [crs.name if crs else "no CRS" * bool(about["geometry_type"]), encoding]))
     records = Records.of_arrow(
         f"{name}, {found.table}" if found.table else name, table, geometries, crs, how or "no geometry"
     )
-    records.feature_ids = own if is_real else None
+    records.feature_ids = own if has_ids else None
     records.note_curves(curves)
-    if found.suffix == ".shp" and not _companion(found.path, ".dbf"):
+    if found.suffix == ".shp" and not companion(found.path, ".dbf"):
         records.note("rows", "it has no columns, since there is no .dbf file beside it")
     return records
+
+
+def _are_wanted(fids: pa.ChunkedArray, name: str, found: Unpacked, file: File, key: str | None) -> bool:
+    """Say whether the features' ids are asked for, and are the file's own. GDAL makes some up where there are none."""
+    is_json = found.suffix in formats.GEOJSON
+    if plain_name(key or "") == plain_name(name):
+        return not is_json or geojson.has_feature_ids(found, file.path.place, fids.to_pylist())
+    if not file.shows_feature_ids or np.array_equal(fids, np.arange(len(fids))):
+        return False
+    return geojson.are_feature_ids(found, fids.to_pylist()) if is_json else found.suffix == ".gdb"
 
 
 def _chosen(found: Unpacked, file: File) -> str | None:
@@ -97,14 +100,10 @@ def _chosen(found: Unpacked, file: File) -> str | None:
     return names[0]
 
 
-def _companion(path: Path, suffix: str) -> Path | None:
-    return next(filter(Path.is_file, map(path.with_suffix, (suffix, suffix.upper()))), None)
-
-
 def _dbf_encoding(found: Unpacked, layer: str | None, place: Place) -> str | None:
     """Return the encoding of a DBF file that does not state one. Many that say Latin-1 in their header hold UTF-8."""
     path = found.path / f"{layer}.shp" if found.path.is_dir() else found.path
-    if path.suffix.lower() not in (".shp", ".dbf") or _companion(path, ".cpg") or not (dbf := _companion(path, ".dbf")):
+    if path.suffix.lower() not in (".shp", ".dbf") or companion(path, ".cpg") or not (dbf := companion(path, ".dbf")):
         return None
     content = dbf.read_bytes()
     records = content[int.from_bytes(content[8:10], "little") :].replace(b"\0", b" ")
@@ -126,7 +125,7 @@ def _explained(error: Exception, found: Unpacked, file: File) -> SpadaError:
         cause, hint = "it is a web page", "Download the file that the page offers, not the page."
     elif start.startswith(b"version https://git-lfs"):
         cause, hint = "it is only Git's pointer to a large file", "Fetch the file with: git lfs pull"
-    elif found.suffix == ".shp" and not _companion(found.path, ".shx"):
+    elif found.suffix == ".shp" and not companion(found.path, ".shx"):
         cause, hint = "its .shx file is not beside it", "A shapefile needs its .shp, .shx and .dbf files together."
     elif found.suffix in formats.GEOJSON and (fault := geojson.syntax_fault(found)):
         return fault

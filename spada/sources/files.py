@@ -13,7 +13,7 @@ from pyproj.exceptions import CRSError
 from spada.errors import Place, SpadaError, some
 from spada.geometry.shapes import plane
 from spada.sources import formats
-from spada.sources.access import files_of, refuse_remote
+from spada.sources.access import companion, files_of, refuse_remote
 from spada.sources.archives import Unpacked, unpacked
 from spada.sources.columns import Column, find_columns
 from spada.sources.features import read_features
@@ -78,7 +78,8 @@ def _as_declared(column: Column, study: Study, file: File) -> Column:
 
 def _read(found: Unpacked, file: File, expected: Expectation, megabytes: int) -> Records:
     _refuse_idle_clauses(file, found.suffix)
-    if found.suffix in formats.DELIMITED:
+    is_mapinfo = found.suffix == ".tab" and companion(found.path, ".map")
+    if found.suffix in formats.DELIMITED and not is_mapinfo:
         records = read_delimited(read_bytes(found.path, file.path.place, megabytes), found.name, file, expected)
     elif found.suffix in formats.WORKBOOKS:
         records = read_workbook(found, file, expected)
@@ -87,9 +88,7 @@ def _read(found: Unpacked, file: File, expected: Expectation, megabytes: int) ->
     else:
         records = read_features(found, file, expected.names[0] if expected.has_key else None)
     if found.others:
-        records.note(
-            "rows", f"no other file in its archive has '{expected.names[0]}'; passed over {some(found.others)}"
-        )
+        records.note("rows", f"passed over {some(found.others)} in the same archive")
     return records
 
 

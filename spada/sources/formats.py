@@ -12,3 +12,12 @@ LINES = ("", ".txt", ".dat", ".fimi", ".basket", ".spmf", ".seq")
 CONTAINERS = (*WORKBOOKS, ".gpkg", ".gdb", ".sqlite", ".json", ".topojson", ".kml", ".kmz", ".gml", ".gpx")
 # What counts as data among the members of an archive. GDAL reads more.
 KNOWN = frozenset([*TABLES, *GEOJSON, *LINES[1:], *CONTAINERS, ".gz", ".shp", ".dbf", ".fgb", ".mif", ".dxf"])
+DOCUMENTS = (".pdf", ".doc", ".docx", ".rtf", ".md", ".htm", ".html", ".xml", ".png", ".jpg", ".qml", ".lyr")
+# The files that belong to another of the same name.
+COMPANIONS = {
+    ".shp": (".shx", ".dbf", ".prj", ".cpg"),
+    ".dbf": (".cpg",),
+    ".tab": (".dat", ".map", ".id", ".ind"),
+    ".mif": (".mid",),
+    ".gml": (".xsd", ".gfs"),
+}

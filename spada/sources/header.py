@@ -74,7 +74,17 @@ def find_header(head: Sequence[Row], lines: Sequence[int], name: str, file: File
         raise SpadaError(f"{name} has nothing in its first {len(rows)} rows", file.path.place)
     fitting = [n for n, row in enumerate(rows) if expected.names and expected.is_met_by(row)]
     if fitting:
-        return _around(rows, next((n for n in fitting if n in full), fitting[0]))
+        first = next((n for n in fitting if n in full), fitting[0])
+        below = [rows[n] for n in full if n > first]
+        # A file that was sorted with its header, or put together from parts, has data above it.
+        strays = [
+            n for n in full if n < first and not any(map(_YEAR.fullmatch, rows[n])) and _is_like_data(rows[n], below)
+        ]
+        if len(strays) > 1:
+            message = f"this row looks like data, but it is above the header, which is on line {lines[first]}"
+            hint = file.advice(if_it_is_no_data=f"skip line {lines[strays[0]]} to {lines[strays[-1]]}")
+            raise SpadaError(message, Place(name, lines[strays[0]]), f"Move the header to the top.\n{hint}")
+        return _around(rows, first)
     first, data = full[0], [rows[n] for n in full]
     if len(full) > 2 and not any(rows[first + 1]) and _filled(data[1]) > _filled(data[0]):
         first = first if _is_like_data(data[1], data[2:]) or not _has_numbers(data[2:]) else full[1]

@@ -33,7 +33,7 @@ TOTALS = pa.array(
 )
 
 _LABELS, _EDGE = 5, 60  # Rows at the top that can be labels, and at the foot that can be notes.
-_UNIT = re.compile(r"\(.*\)|\[.*\]|[%‰€$£]|.*!!.*")
+_UNIT = re.compile(r"\(.*\)|\[.*\]|[%‰€$£]")
 _NOTE = re.compile(r"(?is)(sources?|(foot)?notes?|quelle)\s*(:.*)?|copyright\b.*\d{4}.*|©.*|[*†#]+\s.*|[-_=*]{4,}")
 _SENTENCE = re.compile(r"(?s).*:(\s.*)?|(\S+\s+){6,}.*|(\S+\s+){2,}\S*[^\W\d]{4}\.")
 _REASONS = {
@@ -109,11 +109,9 @@ def data_rows(
     table = _Table(columns, file, expected, is_short)
     skipped = dict([*table.labels(), *table.notes(), *table.repeats()])
     rows = np.array(sorted(skipped), np.int64)
-    reasons = {
-        reason: [row for row in rows[~table.is_data(rows)] if skipped[row] == reason]
-        for reason in set(skipped.values())
-    }
-    reasons["stated"] = np.flatnonzero(table.is_stated).tolist()
+    reasons = {"stated": np.flatnonzero(table.is_stated).tolist()}
+    for row in rows[~table.is_data(rows)].tolist():
+        reasons.setdefault(skipped[row], []).append(row)
     kept, entries = table.is_filled & ~table.is_stated, []
     for reason, words in _REASONS.items():
         if own := reasons.get(reason):
@@ -187,15 +185,16 @@ class _Table:
             is_odd = bool(name) and not is_mark(name) and self._is_no_key(str(name), below)
             has_only_dashes = bool(self.numeric) and all(cell in (None, *DASHES) for cell in cells)
             are_units = len(filled) > 1 and all(map(_UNIT.fullmatch, filled))
-            if has_only_dashes or are_units or (words and all(map(_UNIT.fullmatch, words.values()))):
+            if has_only_dashes or are_units:
                 yield row, "labels"
                 continue
-            has_no_name = is_odd or is_mark(name)
+            has_no_name = is_odd or name in (None, *DASHES)
             if not words and not (is_odd and self.key is not None and not self.numeric):
                 return
             if not has_no_name and any(own[n] == word for n, word in words.items() for own in below[_LABELS:]):
                 return  # The word is one of the table's marks.
-            if not (words and has_no_name and (self.key is not None or len(words) > 1 or len(words) == len(filled))):
+            are_labels = len(words) > 1 or len(words) == len(filled) or all(map(_UNIT.fullmatch, words.values()))
+            if not (words and has_no_name and (self.key is not None or are_labels)):
                 self._settle(row, row, "labels")
             yield row, "labels"
 
@@ -222,13 +221,13 @@ class _Table:
             is_apart, is_sentence = not self.is_filled[row - 1], bool(_SENTENCE.fullmatch(text))
             keys = [own[self.position] for other, own in self.cells.items() if other < tail[0]]
             name = self.cells[row][self.position]
-            is_odd = self.is_short[row] or (is_unlike(name, keys) if name else self.key is not None)
+            is_no_key = is_unlike(name, keys) if name else self.key is not None
+            is_odd = is_no_key or self.is_short[row]
             # Where blank rows are scattered among the data, one more means nothing.
             is_apart &= is_odd or is_sentence or bool(self.is_filled[self.rows[0] : tail[0] - 1].all())
             reads_as_notes = is_apart and any(_SENTENCE.fullmatch(t) or _NOTE.fullmatch(t) for t in texts[number:])
-            is_sure = (
-                _NOTE.fullmatch(text) or reads_as_notes or (is_odd and (is_apart or is_sentence or text.count(" ") > 2))
-            )
+            is_sure = bool(_NOTE.fullmatch(text)) or reads_as_notes or (is_odd and (is_apart or is_sentence))
+            is_sure |= is_no_key and text.count(" ") > 2
             if is_sure or is_apart or is_sentence:
                 if not is_sure:
                     self._settle(row, tail[-1], "a note")

@@ -23,7 +23,7 @@ MOST_CATEGORIES = 12
 
 _TOTAL = re.compile(r"total|universe|pop(ulation)?$|persons|households|workers|commuters|(^|_)all($|_)", re.IGNORECASE)
 _NOT_A_MEASURE = re.compile(
-    r"err$|moe$|(^|_)(lat|lon|lng|long)$|^[xy]$|itude$|easting|northing|^shape_|scalerank|zoom|label|ident",
+    r"err$|moe$|(^|_)(lat|lon|lng|long)$|^[xy]$|itude$|easting|northing|^shape_|^bbox\.|scalerank|zoom|label|ident",
     re.IGNORECASE,
 )
 
