@@ -3,13 +3,25 @@ BIN := .venv/bin
 SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT := $(SUDO) apt-get update -qq && $(SUDO) env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends
 
-.PHONY: demo test lint bench picture setup swipl chromium postgis
+.PHONY: demo test test-wheel lint bench picture setup swipl chromium postgis
 
 demo: setup
 	$(BIN)/python examples/demo.py
 
 test: setup
 	$(BIN)/pytest -q -n auto --dist worksteal
+
+# What users get: the built wheel, in an environment that has only what it declares.
+test-wheel: setup
+	rm -rf .venv/wheel
+	$(BIN)/pip wheel -q --no-deps -w .venv/wheel .
+	$(PYTHON) -m venv .venv/wheel/env
+	.venv/wheel/env/bin/pip install -q .venv/wheel/*.whl
+	$(BIN)/pytest -q -n auto tests/installed.py -k 'not with_its_extra'
+	for extra in postgis cluster; do \
+		.venv/wheel/env/bin/pip install -q "$$(ls .venv/wheel/*.whl)[$$extra]" \
+		&& $(BIN)/pytest -q tests/installed.py -k "$${extra}_with_its_extra" || exit 1; \
+	done
 
 lint: setup
 	$(BIN)/ruff check .
