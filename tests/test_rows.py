@@ -214,6 +214,8 @@ def test_eurostats_tsv_has_a_column_for_each_code(folder):
     read = layer(folder, 'table zone from "t.tsv" id geo where unit = PC')
     assert names(read) == ["freq", "unit", "geo", "2021", "2022"] and numbers(read, "2022") == [12.3, None, 7.1]
     assert "numbers with flags (1 'bu', 1 'c', 1 'p')" in str(list(read.columns[-1].audit()))
+    folder.write("t.tsv", "2022\tfreq,geo\\TIME_PERIOD\n1\tA,AT11\n2\tA,AT12\n")
+    assert names(layer(folder, 'table zone from "t.tsv" id geo')) == ["2022", "freq", "geo"]
 
 
 @pytest.mark.parametrize(

@@ -76,9 +76,9 @@ def read_delimited(content: bytes, name: str, file: File, expected: Expectation)
 def _separator(sample: str, expected: Expectation) -> str:
     from clevercsv import Detector
 
-    # The commas between Eurostat's codes are as regular as its separator, which follows them.
-    if packed := re.search(rf"(?m)^{PACKED} *([\t;])", sample):
-        return packed[2]
+    # The commas between Eurostat's codes are as regular as its separator, which stands beside them.
+    if packed := re.search(rf"(?m)^{PACKED} *(?P<after>[\t;])|(?P<before>[\t;]){PACKED}", sample):
+        return packed["after"] or packed["before"]
     dialect = Detector().detect(sample, delimiters=list(_SEPARATORS))
     found = (dialect and dialect.delimiter) or ","
     lines = sample.replace('"', "").split("\n") if expected.names else []
