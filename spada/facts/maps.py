@@ -20,6 +20,7 @@ from spada.geometry.relations import Pairing
 from spada.geometry.sheets import NoMetres, Sheet, on_one_plane
 from spada.geometry.unplaced import UnplacedPairing
 from spada.runtime.context import Runtime
+from spada.runtime.progress import phase
 from spada.sources.files import read_file
 from spada.sources.join import match_rows
 from spada.sources.layers import Layer
@@ -45,7 +46,8 @@ class Maps:
     def working_on(self, name: Word) -> Iterator[None]:
         """Turn what the geometry raises in the block into an error about the relation or attribute `name`."""
         try:
-            yield
+            with phase(f"working out {name}"):
+                yield
         except TooManyPairs:
             message = f"'{name}' has more than {self.study.limits.pairs:,} pairs to test"
             raise SpadaError(message, name.place, "Narrow its test. To go on regardless, raise 'max pairs'.") from None

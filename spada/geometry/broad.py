@@ -8,7 +8,7 @@ import numpy as np
 import shapely
 
 from spada.arrays import Floats, Indices, Mask, Pairs, keys_of, mirrored, sorted_keys
-from spada.geometry import earth, shapes, topology
+from spada.geometry import shapes, topology
 from spada.geometry.decisions import Question, decision_tree
 from spada.geometry.relations import Pairing
 from spada.geometry.sheets import Sheet, on_one_plane
@@ -31,14 +31,14 @@ class Regions(NamedTuple):
         """
         if not metres.any() and (sheet.dimensions != 0).all() and (sheet.dimensions != 1).all():
             return cls(sheet, sheet)
-        sheet, is_area = sheet.degrees, sheet.dimensions == 2
+        sheet, is_area = sheet if sheet.is_plane else sheet.degrees, sheet.dimensions == 2
         inner, outer, broad = sheet.geometries.copy(), sheet.geometries.copy(), (metres > 0) | ~is_area
-        margins = earth.margins(sheet.geometries[broad], np.maximum(metres[broad], 2 * TOLERANCE))
+        margins = sheet.margins(sheet.geometries[broad], np.maximum(metres[broad], 2 * TOLERANCE))
         inner[broad] = shapely.difference(inner[broad], margins)
         outer[broad] = np.where(is_area[broad], shapely.union(outer[broad], margins), margins)
         thin = shapely.is_empty(inner) | ~is_area
         cores = np.where(is_area[thin], shapely.point_on_surface(sheet.geometries[thin]), sheet.geometries[thin])
-        inner[thin] = earth.margins(cores, np.maximum(metres[thin] / 100, TOLERANCE))
+        inner[thin] = sheet.margins(cores, np.maximum(metres[thin] / 100, TOLERANCE))
         return cls(*(Sheet(geometries, sheet.crs, sheet.threads) for geometries in (inner, outer)))
 
 

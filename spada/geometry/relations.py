@@ -109,6 +109,8 @@ class Pairing:
     def _in_map_units(self, metres: float) -> tuple[float, float] | None:
         """Return the least and the most that a distance can measure on the plane, if the projection bounds it."""
         left, right = self.plane
+        if left.is_plane:  # The slack keeps a pair that is just so far apart from being lost to rounding.
+            return ((1 + 1e-12) * metres / left.scale.x,) * 2
         if left.placed_crs.is_projected and metres < 1e5 and (least := min(left.scale.least, right.scale.least)):
             return metres / max(left.scale.most, right.scale.most), metres / least
         return None
@@ -156,10 +158,10 @@ class Pairing:
             nearest = self.nearest(int(test.amount))[0]
             return np.ones(len(pairs), bool) if pairs is nearest else is_among(pairs, nearest)
         if test.name in BEARINGS:
-            first, ends = BEARINGS[test.name] - 180 / test.amount, (self.left.centres, self.right.centres)
+            first, bearings = BEARINGS[test.name] - 180 / test.amount, self.left.bearings_from(self.right)
 
             def is_in_sector(part: slice) -> Mask:
-                return (earth.bearings(*ends, np.ascontiguousarray(pairs[part])) - first) % 360 < 360 / test.amount
+                return (bearings(np.ascontiguousarray(pairs[part])) - first) % 360 < 360 / test.amount
 
             return np.concatenate(self.threads.over(len(pairs), is_in_sector, grain=20_000))
         (left, right), scale = self.plane, self.plane[0].scale
@@ -239,7 +241,7 @@ class Pairing:
 
     def distances(self, pairs: Pairs, limit: float = np.inf) -> Floats:
         """Return the metres between the nearest points of each pair. Beyond `limit`, they may be infinite."""
-        metres = self._compare(self.left.outlines(), self.right.outlines(), pairs, earth.geodesics, _TIE, limit)
+        metres = self._compare(self.left.outlines(), self.right.outlines(), pairs, self.left.over_ground, _TIE, limit)
         apart = np.flatnonzero(metres > _TIE)
         # Segments run just under the ground, so two that cross can pass some centimetres apart.
         metres[apart[self._enclosed(pairs[apart], metres[apart] < 1)]] = 0

@@ -13,6 +13,7 @@ from spada.arrays import Mask, Pairs
 from spada.geometry.contacts import DOUBT, SMALL, VERDICTS, Sketch, classify, share_a_box, sketch
 from spada.geometry.shapes import Geometries
 from spada.geometry.sheets import Sheet
+from spada.runtime.progress import phase
 from spada.runtime.threads import Threads
 from spada.study.broad import transposed
 
@@ -65,8 +66,10 @@ def _by_geos(name: str, left: Sheet, right: Sheet, pairs: Pairs, pattern: str = 
             shapely.prepare(shapes)
             passed[order[some]] = predicate(shapes, right.geometries[others[some]])
             shapely.destroy_prepared(shapes)
+            advance(len(shapes))
 
-    left.threads.over(len(pairs), test, grain=200)
+    with phase(total=len(pairs)) as advance:
+        left.threads.over(len(pairs), test, grain=200)
     return passed
 
 

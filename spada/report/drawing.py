@@ -42,7 +42,8 @@ class Drawing:
             self._target = f"+proj=laea +lon_0={longitude:.4f} +lat_0={latitude:.4f} +datum=WGS84"
 
     def can_draw(self, type: str) -> bool:
-        return type in self._shapes and (self._shapes[type].crs is not None or not self.is_metric)
+        crs = self._shapes[type].crs if type in self._shapes else None
+        return type in self._shapes and (not self.is_metric or (crs is not None and not crs.is_engineering))
 
     def _project(self, type: str, points: NDArray[np.float64]) -> NDArray[np.float64]:
         if not self.is_metric:

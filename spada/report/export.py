@@ -93,7 +93,7 @@ def _write(contents: Contents, columns: list[tuple[str, pa.Array]], rows: list[d
     shapes = contents.shapes[reference.type]
     crs, (kind, wkb) = shapes.crs, _of_one_kind(shapes, reference.objects)
     table = as_table(columns, reserved=("fid", "geom")).append_column("geom", wkb)
-    options = {"RFC7946": "YES"} if driver == "GeoJSON" and crs else {}
+    options = {"RFC7946": "YES"} if driver == "GeoJSON" and crs and not crs.is_engineering else {}
     described = contents.rules(pa.array([row["id"] - 1 for row in rows], pa.int64()).to_numpy())
     sentences = pa.array([words(contents, row).sentence for row in rows], pa.string())
     try:

@@ -25,8 +25,8 @@ def stage(study: Path, folder: Path, *, trust: bool, mine: bool) -> None:
         return
     with Session() as session:
         prepared = prepare(study, session, trust=trust)
-    for warning in prepared.warnings:
-        _tell(warning)
+    for line in (*prepared.warnings, *prepared.notes):
+        _tell(line)
     with drafting(folder, {}) as draft:
         write_study(draft, prepared)
         if prepared.study.task:  # For `evaluate`.
