@@ -34,7 +34,7 @@ from spada.rules.thresholds import choose_levels
 from spada.runtime.context import Runtime
 from spada.runtime.progress import phase
 from spada.runtime.threads import small_matrices
-from spada.study.task import Negative, SimpleRules
+from spada.study.task import Negative
 
 
 class Mining:
@@ -90,9 +90,6 @@ class Mining:
         self._say(f"level {figures.level.number}: {found} ({figures.seconds:.2f} s)")
 
     def _choose_levels(self) -> None:
-        # A simple rule's conclusion can be rare, so no relation may be dropped for its support.
-        if self.task.all(SimpleRules) or (self.task.goal == "rules" and not self.task.levels):
-            self._complete(range(len(self.prepared.facts.relations)))
         if not self.task.levels:
             self.task = choose_levels(self.language, self.task, self._bitsets(self.language), self._threads)
             self.prepared = replace(self.prepared, study=replace(self.prepared.study, task=self.task))

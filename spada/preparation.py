@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from fractions import Fraction
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -41,12 +43,16 @@ from spada.study.task import Quest, Task
 
 @dataclass(frozen=True)
 class Prepared:
-    """A checked study and all its facts. `provenance` and `covariates` are what judging needs beside them."""
+    """A checked study and all its facts. `calls` says which predicates each rule of the background calls.
+
+    `provenance` and `covariates` are what judging needs beside the facts.
+    """
 
     study: Study
     facts: Facts
     extraction: Extraction
     rule_files: tuple[RuleFile, ...]
+    calls: list[Any]
     provenance: Provenance
     covariates: Covariates
     warnings: tuple[Fault, ...]
@@ -68,7 +74,7 @@ class Prepared:
 
     @property
     def geography(self) -> Geography:
-        return Geography(self.shapes, self.extraction.maps.sheet)
+        return Geography(self.shapes, self.extraction.maps)
 
     @property
     def is_complete(self) -> bool:
@@ -134,12 +140,23 @@ def prepare_study(
     sources = provenance(study, facts, extraction.layers, background.calls)
     held = covariates(study, facts, extraction.maps, sources)
     if study.task and not all(relation.is_complete for relation in facts.relations):
-        facts = refined(facts, estimates, study.limits, study.task.least_supports(max(facts.relation_tree.depths)))
+        supports = study.task.least_supports(max(facts.relation_tree.depths))
+        if study.task.wants_simple_rules:  # Their conclusions can be rare, so every relation with a pair stays.
+            supports = [Fraction(1, len(facts.types[study.task.about]))] * len(supports)
+        facts = refined(facts, estimates, study.limits, supports)
     memory.check("finding the facts")
     review.warn_of_empty_facts(study, facts, faults)
     review.warn_of_flags(study, facts, faults)
     return Prepared(
-        study, facts, extraction, tuple(background.files.values()), sources, held, tuple(faults.warnings), memory
+        study,
+        facts,
+        extraction,
+        tuple(background.files.values()),
+        background.calls,
+        sources,
+        held,
+        tuple(faults.warnings),
+        memory,
     )
 
 

@@ -300,8 +300,8 @@ def test_asking_for_a_class_of_the_backgrounds_own_numbers_is_an_error(row):
 
 
 def test_flag_with_no_other_value_gets_a_warning(row):
-    (warning,) = row.prepare(STUDY + "attribute big(zone)", "r(a, b).\nbig(X, yes) :- size(X, high).").warnings
-    assert "'big' is yes or else missing" in warning.message
+    (warning,) = row.prepare(STUDY + "attribute big(zone)", "r(a, b).\nbig(X, huge) :- size(X, high).").warnings
+    assert "'big' is huge or else missing" in warning.message
 
 
 def test_value_named_like_a_type_keeps_its_ancestors(row):

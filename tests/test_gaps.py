@@ -3,8 +3,11 @@
 import random
 from itertools import product
 
+import numpy as np
 import pytest
 from conftest import run
+
+from spada.findings import of_rules
 
 ZONES = [f"z{n}" for n in range(9)]
 STUDY = """
@@ -35,7 +38,9 @@ def matching(goal, values, links):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_bounds_hold_for_every_filling_and_are_reached_by_rules_about_one_object(folder, seed):
+def test_bounds_hold_for_every_filling_and_are_reached_by_rules_about_one_object(folder, seed, monkeypatch):
+    # Bounds are given for the rules shown, so show many.
+    monkeypatch.setattr(of_rules, "choose", lambda rules, *_: np.arange(len(rules))[:: 1 + len(rules) // 40])
     chance = random.Random(seed)
     values = {key: chance.choice(["low", "high"]) for key in product("ab", ZONES)}
     gaps = chance.sample(sorted(values), 4)

@@ -203,7 +203,7 @@ spada.cli.run()
     ("module", "function", "afterwards", "number"),
     [
         ("spada.preparation", "add_background", True, signal.SIGKILL),
-        ("spada.mining", "judge", False, signal.SIGKILL),
+        ("spada.mining", "judge_rules", False, signal.SIGKILL),
         ("spada.outputs.folder", "write_store", True, signal.SIGKILL),
         ("spada.report.page", "render_report", False, signal.SIGINT),
         ("spada.outputs.replacement", "exchange", False, signal.SIGKILL),

@@ -130,7 +130,7 @@ def test_a_finer_relation_is_a_finding_only_if_it_predicts_better_and_the_shell_
         rules.loc[f"is_a(X, zone), {r}(X, Y), is_a(Y, road)"] for r in ("close_to", "crossed_by", "nearly")
     )
     assert crossed.finding and crossed.level == 2
-    assert nearly.reason == f"redundant: rule {close.id} predicts as much"
+    assert nearly.reason == f"redundant: nearly adds too little to rule {close.id} to be told from chance"
     assert crossed.id in set(result.subset(antecedent="close_to").rules.id)
     said = run("shell", folder.path / "out", stdin=f"parents({crossed.id}).\nchildren({close.id}).\n").stdout
     assert f"Up at level 1\nRule {close.id} " in said and f"Rule {crossed.id} " in said

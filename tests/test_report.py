@@ -132,16 +132,18 @@ def test_table_filters_sorts_searches_and_follows_a_rule_down_the_levels(opened,
             assert lifts == sorted(lifts, reverse=descending) and len(set(lifts)) > 1
 
 
-def test_keyboard_alone_chooses_a_rule_and_an_object(opened, tmp_path):
-    spada.mine(ROOT / "examples/towns/study.spada", out=tmp_path / "o")
-    with opened(tmp_path / "o") as page:
+def test_keyboard_alone_chooses_a_rule_and_an_object(opened, trafford):
+    result = spada.load(trafford)
+    examples = result.explain(result.run["shown"][1]).query("status == 'example'")
+    with opened(trafford) as page:
+        assert page.inner_text("#findings h3").startswith("Spatial: ")
         page.locator(".card").first.focus()
         page.keyboard.press("Tab")
         page.keyboard.press("Enter")
         assert page.locator(".card").nth(1).get_attribute("aria-pressed") == "true"
         page.focus("#object")
         page.keyboard.press("ArrowDown")
-        assert "alder (town): example" in page.inner_text("#details")
+        assert re.match(rf"{examples.id.iloc[0]} \(.*\): example", page.inner_text("#details"))
 
 
 def test_page_fits_a_phone(opened, sacramento):

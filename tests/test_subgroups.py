@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from dataclasses import replace
 from itertools import combinations
 
@@ -102,7 +103,11 @@ def test_near_copies_of_one_subgroup_do_not_crowd_out_another():
     assert result.subgroups.quality.is_monotonic_decreasing
     shown = [text.removeprefix("is_a(X, row), ") for text in result.findings.description]
     assert shown[0] == "q(X, a)" and "r(X, b), s(X, c)" in shown and not any("t(X" in text for text in shown)
-    assert result.subgroups.reason[5] == "redundant: subgroup 1 predicts as much"
+    copies = result.subgroups[2:]  # The second adds half of the other planted cause.
+    says_as_much = copies.reason.str.fullmatch(r"redundant: subgroup 1 predicts as much")
+    assert copies.reason.str.startswith("redundant").all()
+    assert (copies.subgroup_value[says_as_much] <= result.subgroups.subgroup_value[0]).all()
+    assert re.fullmatch(r"redundant: .* adds too little to subgroup 1 to be told from chance", copies.reason[5])
 
 
 def test_a_wide_beam_finds_the_exact_top_and_is_labelled_approximate():

@@ -34,11 +34,11 @@ def categorical(statement: AttributeStatement, values: Hierarchy, pairs: ArrayLi
 
 
 def with_flags(facts: Facts, study: Study) -> Facts:
-    """Where the rule files give an attribute one value only, their author means that the other objects lack it."""
+    """Where the rule files give an attribute only the value yes, or true, their author means no for the rest."""
 
     def flagged(attribute: Attribute, statement: AttributeStatement) -> Attribute:
         is_flag = statement.expression is None and not statement.steps and not statement.binning
-        is_flag &= len(attribute.values.nodes) == 1
+        is_flag &= [node.label for node in attribute.values.nodes] in (["yes"], ["true"])
         return replace(attribute, flag_size=len(facts.types[attribute.type])) if is_flag else attribute
 
     return replace(facts, attributes=tuple(map(flagged, facts.attributes, study.attributes)))

@@ -8,29 +8,36 @@ import numpy as np
 import shapely
 
 from spada.arrays import Floats, Indices
+from spada.facts.maps import Maps
 from spada.geometry import earth
 from spada.geometry.measures import least_distances
 from spada.geometry.relations import Pairing
 from spada.geometry.shapes import Shapes, repair
 from spada.geometry.sheets import Sheet
 from spada.runtime.threads import Threads
-from spada.study.spatial import TOLERANCE
-
-_MOST_PAIRS = 10**9
 
 
 class Geography:
-    """A run and its result folder give the same answers. A run passes `sheet`, to save repairing its shapes again."""
+    """A run and its result folder give the same answers. A run passes its `maps`, whose shapes and cache are ready."""
 
-    def __init__(self, shapes: Mapping[str, Shapes], sheet: Callable[[str], Sheet] | None = None) -> None:
-        self._shapes, self._sheet = shapes, sheet or self._repaired
+    def __init__(self, shapes: Mapping[str, Shapes], maps: Maps | None = None) -> None:
+        self._shapes, self._maps = shapes, maps
         self._sheets: dict[str, Sheet] = {}
 
-    def _repaired(self, type: str) -> Sheet:
+    def _sheet(self, type: str) -> Sheet:
+        if self._maps:
+            return self._maps.sheet(type)
         if type not in self._sheets:
             shapes = self._shapes[type]
             self._sheets[type] = Sheet(repair(shapes.geometries, shapes.crs)[0], shapes.crs, Threads(1))
         return self._sheets[type]
+
+    def _recalled(self, measure: Callable[..., Floats], *arguments: str | Indices) -> Floats:
+        if self._maps is None:
+            return measure(*arguments)
+        basis = self._maps.basis(*(each for each in arguments if isinstance(each, str)))
+        objects = (each for each in arguments if not isinstance(each, str))
+        return self._maps.cached.array(lambda: measure(*arguments), measure.__name__, *objects, *basis)
 
     def positions(self, type: str) -> Floats | None:
         """Return the centre of each object as a point in space, or NaN. A type with no geometry has none."""
@@ -42,6 +49,9 @@ class Geography:
 
     def sizes(self, type: str, objects: Indices) -> Floats:
         """Return a row of areas and a row of lengths, in no set unit: they are only ever compared."""
+        return self._recalled(self._sizes, type, objects)
+
+    def _sizes(self, type: str, objects: Indices) -> Floats:
         shapes = self._shapes[type]
         geometries = shapes.geometries[objects]
         if shapes.crs is not None and shapes.crs.is_geographic:
@@ -56,10 +66,13 @@ class Geography:
 
     def distances(self, type: str, objects: Indices, target: str, targets: Indices) -> Floats:
         """Return the metres from each of some objects to the nearest of some targets."""
+        return self._recalled(self._distances, type, objects, target, targets)
+
+    def _distances(self, type: str, objects: Indices, target: str, targets: Indices) -> Floats:
         whole = self._sheet(type), self._sheet(target)
         # A whole sheet keeps the outlines that it has already worked out.
         sheets = (
             each if len(some) == len(each) else each.part(some)
             for each, some in zip(whole, (objects, targets), strict=True)
         )
-        return least_distances(Pairing(*sheets, tolerance=TOLERANCE, most=_MOST_PAIRS)).round(3)
+        return least_distances(Pairing(*sheets)).round(3)

@@ -40,6 +40,7 @@ class Maps:
         self._pairings: dict[tuple[str, str], Pairing] = {}
         self.broad_pairings: dict[tuple[str, str], BroadPairing] = {}
         self.events: dict[tuple[str, object], Any] = {}  # Dated items, which are kept for mining their sequences.
+        self.neighbours: dict[object, Any] = {}  # Pairs within a layer, which the tests of significance read again.
         self.series: Any = None  # The series behind a trend, which is kept for its plot.
 
     @contextmanager

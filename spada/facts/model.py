@@ -76,7 +76,7 @@ class Attribute:
     A binned attribute has the `numbers` of its objects (NaN where missing), its `breaks`, and an
     interval in words for each value. A class holds its lower break and not its upper one.
 
-    A flag is an attribute to which the rule files give one value only. An object without it is known not to have it.
+    A flag is an attribute to which the rule files give only the value yes. Any other object is known to lack it.
     `flag_size` is then the number of objects of the type.
     """
 

@@ -34,8 +34,10 @@ def table_rows(maps: Maps, type: str, file: File, key: Word) -> Iterator[tuple[R
 def related_rows(maps: Maps, type: str, term: Measurement) -> tuple[Rows, Rows]:
     """Return the objects and the target's objects that pass the tests. In a set order, sums repeat to the last bit."""
     assert term.target is not None
+    if (key := (type, term.target, term.tests)) in maps.neighbours:
+        return maps.neighbours[key]
     with maps.working_on(term.function):
         pairing, tests = maps.pairing(type, term.target), term.tests
         pairs = maps.cached.array(lambda: pairing.pairs(tests), "pairs", tests, *maps.basis(type, term.target))
     objects, others = pairs[np.lexsort(pairs.T[::-1])].T
-    return objects, others
+    return maps.neighbours.setdefault(key, (objects, others)) if type == term.target else (objects, others)

@@ -155,7 +155,15 @@ class Hypotheses:
         # An object with many neighbours that meet the baseline has more chances of one that meets the rest too.
         held += [conditions.count(each.path, each.test) for each in baseline.conditions if each.path]
         controls = dict([*plain.controls, *((variable, "the simpler rule") for variable in held)])
-        return plain._replace(controls=tuple(controls.items()), rivals=(), own=None, within=other.within)
+        # Two relations to one concept have the same distance behind them, so only the relations themselves can differ.
+        has_same_ends = [each.test for each in side.conditions] == [each.test for each in baseline.conditions]
+        return plain._replace(
+            exposures=plain.exposures[: 1 if has_same_ends else None],
+            controls=tuple(controls.items()),
+            rivals=(),
+            own=None,
+            within=other.within,
+        )
 
     def _own_value(self, condition: Condition) -> Variable | None:
         conditions, operands = self.conditions, self.conditions.origin(condition.test).operands

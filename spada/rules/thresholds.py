@@ -32,7 +32,7 @@ def choose_levels(language: Language, task: Task, engine: Engine, threads: Threa
     if task.quest:
         levels = tuple(Level(number + 1, LEAST_CHOSEN[0], None, place) for number in range(vocabulary.deepest))
         return replace(task, levels=levels, chosen=(*task.chosen, *map(level_line, levels)))
-    if task.goal == "rules" and not task.all(SimpleRules):
+    if task.wants_simple_rules and not task.all(SimpleRules):
         objects = max(LEAST_COUNT, least_count(LEAST_CHOSEN[0], len(vocabulary.reference.objects)))
         line = f"simple rules covering {objects} objects"
         task = replace(task, clauses=(*task.clauses, SimpleRules(place, objects)), chosen=(*task.chosen, line))

@@ -188,6 +188,10 @@ class Task:
         asks_confidence = not self.levels or any(level.confidence is not None for level in self.levels)
         return self.goal == "rules" or (self.goal == "itemsets" and asks_confidence)
 
+    @property
+    def wants_simple_rules(self) -> bool:
+        return bool(self.all(SimpleRules)) or (self.goal == "rules" and not self.levels)
+
     def all(self, kind: type[C]) -> list[C]:
         return [clause for clause in self.clauses if isinstance(clause, kind)]
 
