@@ -105,7 +105,7 @@ def test_hovering_and_choosing_an_object_show_its_values_and_its_match(opened, s
         page.click("#map", position=point)
         details = page.inner_text("#details")
         assert f"{tract.name} (Yolo): {tract.status}" in details and re.search(r"income: \w+ \([\d,]+\)", details)
-        assert re.search(rf"{tract.Y} \(\w+\): Y in its match", details)
+        assert re.search(rf"{tract.Y} \([\w ]+\): Y in its match", details)
         scale = page.inner_text(".leaflet-control-scale")
         page.click(".leaflet-control-zoom-in")
         expect(page.locator(".leaflet-control-scale")).not_to_have_text(scale)
