@@ -24,6 +24,7 @@ from spada.facts.covariates import Covariates
 from spada.facts.extract import Extraction, extract
 from spada.facts.geography import Geography
 from spada.facts.model import Facts, Reference
+from spada.facts.own_hierarchy import with_own_hierarchies
 from spada.facts.progressive import brought_up_to_date, completed, refined
 from spada.facts.provenance import Provenance, provenance
 from spada.geometry.shapes import Shapes
@@ -132,7 +133,7 @@ def prepare_study(
         with faults.gathering():
             _check_levels(study, facts)
     faults.stop_on_errors()
-    facts = with_flags(facts, study)
+    study, facts = with_own_hierarchies(study, with_flags(facts, study), background.defined)
     if study.task and study.task.quest:
         facts = _with_known_targets(study.task.quest, facts, extraction.audit)
     if study.task and study.task.clauses:

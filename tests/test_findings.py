@@ -276,12 +276,29 @@ def test_subgroup_is_tested_on_its_mean_and_its_weights(folder, noise):
     assert folder.mine(study + "weight w").findings.adjusted_effect.tolist() == [pytest.approx(1, abs=0.25)]
 
 
+@pytest.mark.parametrize("goal", ["rules about street", "subgroups about street\ntarget crashed = yes"])
+def test_own_hierarchy_from_a_rule_file_is_mined_at_each_level_and_the_printed_lines_say_so(folder, goal):
+    chance, facts = np.random.default_rng(0), ["kind_of(main, street). kind_of(minor, street)."]
+    facts += ["kind_of(arterial, main). kind_of(ring, main)."]
+    for n, kind in enumerate(["arterial", "ring", "minor"] * 300):
+        facts += [
+            f"is_a(s{n}, {kind}). crashed(s{n}, {'yes' if chance.random() < 0.19 + 0.25 * (n % 3 == 0) else 'no'})."
+        ]
+    study = f'background "k.pl"\ntype street\nattribute crashed(street)\nmine {goal}\n'
+    result = folder.mine(study, "\n".join(facts))
+    assert result.findings.iloc[:, 2].isin(["is_a(X, street), street_kind(X, arterial)"]).any()
+    lines = result.run["chosen_thresholds"]
+    assert lines[0] == "attribute street_kind(street) = its hierarchy"
+    pd.testing.assert_frame_equal(folder.mine(study + "\n".join(lines)).rules, result.rules)
+
+
 def test_trafford_leads_with_tram_stops_and_tram_use(trafford):
     first = spada.load(trafford).findings.iloc[0]
     assert (first.kind, first.consequent) == ("spatial", "tram_use(X, high)") and "is_a(Y, tram)" in first.antecedent
     shown = run("shell", trafford, stdin="rules.\nrules(kind = spatial).\n").stdout
     assert shown.index("Spatial: ") < shown.index("tram use averages 3.4%") < shown.index("Clustering: ")
-    assert "1 rule matches." in shown
+    listed = shown.partition("most distinct")[2]
+    assert f"Rule {first.id} " in listed and "adjacent_to" not in listed
 
 
 @pytest.mark.parametrize(

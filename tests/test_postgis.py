@@ -111,6 +111,15 @@ def test_sacramento_gives_what_its_files_give_and_the_sql_gives_the_counts(serve
     assert 'FROM "public"."tracts" x' in text
 
 
+def test_own_hierarchy_of_a_default_run_is_sql_too(server):
+    lines = 'layer tract from postgis "tracts" id geoid\nhierarchy tract: county\n'
+    lines += 'join tract with postgis "census" on geoid\nattribute income(tract) = household_income in 3 quantiles\n'
+    result = spada.mine(lines + "mine rules about tract", progress=quiet)
+    rule = result.subset(antecedent="tract_county").rules.iloc[0]
+    text = result.sql(rule.id, counts=True)
+    assert '"county"' in text and server.execute(text).fetchone() == (rule.antecedent_count, rule["count"])
+
+
 def test_links_and_selectors_are_sql_and_the_backgrounds_pairs_are_carried(server):
     result = spada.mine(in_database((EXAMPLE / "study.spada").read_text()), progress=quiet)
 

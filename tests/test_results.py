@@ -53,6 +53,18 @@ def test_folder_of_format_version_1_opens_whole(tmp_path):
     )
 
 
+def test_folder_of_format_version_2_opens_whole(tmp_path):
+    folder = tmp_path / "o"
+    shutil.unpack_archive(ROOT / "tests/stored/format-2.zip", folder)
+    result = spada.load(folder)
+    assert (len(result.patterns), len(result), result.findings.kind.tolist()) == (15, 53, ["spatial"])
+    assert "Allowing for size, people and position" in result.inspect(width=300)
+    (again,) = spada.evaluate(result, folder).itertuples()
+    assert again.holds and again.effect == pytest.approx(14.5613) and "people" in again.held_equal
+    assert run("report", folder).returncode == 0
+    assert "It holds" in run("shell", folder, stdin="evaluate(5).").stdout
+
+
 def test_report_is_rebuilt_from_the_folder_alone(sacramento, tmp_path):
     study = shutil.copytree(EXAMPLE, tmp_path / "inputs") / "study.spada"
     assert run("mine", study, "--out", tmp_path / "o", "--no-report").returncode == 0

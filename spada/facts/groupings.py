@@ -76,8 +76,12 @@ def _evident(
         return
     values = np.array([sampled[n] for n in grouped])
     surprise = np.array([-np.log2(_chance_of_equal(codes)) for codes in values])
+    binned = sum(bool(own[n][0].breaks) and sampled[n].max() < _LEAST_GROUPS for n in grouped)
 
     def is_key(codes: Indices | Codes, source: tuple[str, str, str]) -> bool:
+        has_enough = codes.max() + 1 >= _LEAST_GROUPS and len(np.unique(codes)) >= _LEAST_GROUPS
+        if not has_enough and binned < 2:
+            return False
         order = np.argsort(codes, kind="stable")
         is_pair = (codes[order[1:]] == codes[order[:-1]]) & (codes[order[1:]] >= 0)
         one, other = order[1:][is_pair], order[:-1][is_pair]
@@ -88,7 +92,7 @@ def _evident(
         constant = [own[grouped[n]] for n in np.flatnonzero(is_constant)]
         others = [attribute for attribute, sources in constant if not any(s[:3] == source for s in sources)]
         numbers = {sources - {("attribute", a.name, a.type)} or a.name for a, sources in constant if a.breaks}
-        return bool(others) and (len(np.unique(codes)) >= _LEAST_GROUPS or len(numbers) > 1)
+        return bool(others) and (has_enough or len(numbers) > 1)
 
     for column in layer.columns if layer else ():
         if is_key(_codes(column.take(rows)), ("column", type.name, column.name)):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
 
@@ -72,10 +72,7 @@ def provenance(study: Study, facts: Facts, layers: dict[str, Layer], calls: list
         )
     attributes = _with_divisors([_as_mean(facts, *each) for each in zip(facts.attributes, attributes, strict=True)])
     relations = [_without_tables(tracer.relation(statement)) for statement in study.relations]
-    concepts = {
-        name: frozenset({("kinds", name)}) | tracer.derived_concepts(node.label for node in type.concepts.nodes[1:])
-        for name, type in facts.types.items()
-    }
+    concepts = {name: tracer.concepts(name) for name in facts.types}
     where = tracer.called(study.task.where, 1) if study.task and study.task.where else frozenset()
     return Provenance(attributes, relations, concepts, _without_tables(where))
 
@@ -137,6 +134,11 @@ class _Tracer:
         parts = self._columns(statement, _numerators)
         sources |= {("column" if name in parts else "divisor", type, name) for name in columns}
         sources |= {("total", type, n) for n, run in enumerate(self._totals.get(type, ())) if run & parts}
+        if statement.is_hierarchy:
+            steps = [step for each in self._study.hierarchies if each.type == type for step in each.steps]
+            sources |= {("column", type, name) for name in self._columns(replace(statement, steps=tuple(steps)))}
+            sources |= {("map", frozenset([type, layer])) for layer in layers_in(steps)}
+            return frozenset(sources) | self.concepts(type)
         for hierarchy in self._study.hierarchies:
             for step in hierarchy.steps if hierarchy.type == type else ():
                 if isinstance(step, Container):
@@ -180,6 +182,10 @@ class _Tracer:
         own = {("relation", str(statement.name), ends), *([("map", ends)] if statement.tests else [])}
         above = (r for r in self._study.relations if r.key == (statement.parent, *statement.key[1:]))
         return frozenset(own).union(self.called(statement.name, 2), *map(self.relation, above))
+
+    def concepts(self, type: str) -> Sources:
+        labels = (node.label for node in self._facts.types[type].concepts.nodes[1:])
+        return frozenset({("kinds", type)}) | self.derived_concepts(labels)
 
     def derived_concepts(self, labels: Iterable[str | bool]) -> Sources:
         wanted = {True, *labels}

@@ -37,11 +37,12 @@ def sql_recipes(maps: Maps, facts: Facts, estimates: Estimates) -> dict[str, Any
             steps = next((hierarchy.steps for hierarchy in maps.study.hierarchies if hierarchy.type == name), ())
             concepts = table.checked(table.categories(steps, type.concepts, skip=1), type.is_a)
             recipes["types"][str(number)] = table.outline() | {"concepts": concepts}
-            for code, (statement, attribute) in enumerate(zip(maps.study.attributes, facts.attributes, strict=True)):
-                if attribute.type == name:
-                    recipes["attributes"][str(code)] = table.checked(
-                        table.values(statement, attribute), attribute.pairs
-                    )
+            for code, attribute in enumerate(facts.attributes):
+                if attribute.type == name and code < len(maps.study.attributes):
+                    conditions = table.values(maps.study.attributes[code], attribute)
+                    recipes["attributes"][str(code)] = table.checked(conditions, attribute.pairs)
+                elif attribute.type == name:  # Its hierarchy, whose values are the concepts below the type.
+                    recipes["attributes"][str(code)] = {str(int(node) - 1): each for node, each in concepts.items()}
     for number, relation in enumerate(facts.relations):
         estimate = estimates.get(relation.key)
         # A rule file may have added pairs of its own.

@@ -71,6 +71,8 @@ def _schema(prepared: Prepared) -> Iterator[tuple[object, ...]]:
         yield "type", name
     for statement, attribute in zip(study.attributes, facts.attributes, strict=True):
         origin: object = "background"
+        if statement.is_hierarchy:
+            origin = ("columns", "its hierarchy")
         if statement.steps:
             origin = ("columns", " > ".join(map(str, statement.steps)))
         if statement.expression is not None:

@@ -53,7 +53,7 @@ def headline(contents: Contents) -> str:
     shown = f"{len(record['shown'])} of {counted(len(contents.index), 'rule')}"
     if findings := sum(level["findings"] for level in record["levels"]):
         return f"Showing {shown}: the most distinct of the {counted(findings, 'finding')}."
-    return f"There is no finding. Showing the {shown} that came nearest, unconfirmed."
+    return f"There is no finding. Showing the nearest {shown}, unconfirmed."
 
 
 def _seeks_rules(record: dict[str, Any]) -> bool:

@@ -13,7 +13,6 @@ from spada.study import model
 from spada.study.expressions import Container, Expression, Items, Measurement, Step, Trend, terms_of
 from spada.study.model import Study
 from spada.study.order import Pace, with_order
-from spada.study.own_hierarchy import with_own_hierarchy
 from spada.study.parser import parse
 from spada.study.quest import HAS_TARGET, Option, with_quest
 from spada.study.syntax.relations import ToleranceStatement
@@ -104,11 +103,13 @@ def read_study(path: Path, faults: Faults, text: str | None = None) -> Study:
     study = replace(study, relations=_parents_first(study.relations, faults))
     limits = kept(LimitStatement, lambda s: (s.name, ()), _check_limit)
     with faults.gathering():
-        study = with_own_hierarchy(replace(study, task=_task(statements, limits, names)))
+        study = replace(study, task=_task(statements, limits, names))
         asked = with_quest(study, kept(Option, lambda s: (s.name, ()), lambda s: None))
         for helper in asked.attributes[len(study.attributes) :]:
             names.check_attribute(helper)
         study = with_order(asked, kept(Pace, lambda s: (s.name, ()), lambda s: None))
+    own = tuple(attribute for attribute in study.attributes if attribute.is_hierarchy)
+    study = replace(study, attributes=tuple(a for a in study.attributes if not a.is_hierarchy), own_hierarchies=own)
     if not study.types:
         hint = 'Start with a line such as: layer zone from "zones.gpkg" id code'
         faults.error("the study has no layer and no type", Place(str(path), 1), hint)
@@ -177,7 +178,9 @@ class _Names:
 
     def check_attribute(self, attribute: model.AttributeStatement) -> None:
         self.check_type(attribute.type)
-        self.check_predicate(attribute.name, derived=attribute.expression is None and not attribute.steps)
+        self.check_predicate(
+            attribute.name, derived=attribute.expression is None and not (attribute.steps or attribute.is_hierarchy)
+        )
         if attribute.steps:
             self.check_steps(attribute.type, attribute.steps)
         self.check_measurements(attribute.type, attribute.expression)

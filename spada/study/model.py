@@ -105,6 +105,7 @@ class AttributeStatement:
     binning: Binning | None
     steps: tuple[Step, ...] = ()
     least_denominator: float = 0
+    is_hierarchy: bool = False  # Its values are the concepts of its type.
 
 
 @dataclass(frozen=True)
@@ -166,6 +167,7 @@ class Study:
     concepts: tuple[ConceptStatement, ...] = ()
     boundaries: tuple[BoundaryStatement, ...] = ()
     missing: tuple[MissingStatement, ...] = ()
+    own_hierarchies: tuple[AttributeStatement, ...] = ()  # These join `attributes` once all concepts are known.
     tolerance: float = TOLERANCE
     predicates: frozenset[str] = frozenset()  # All the names declared, even by a faulty statement.
     frames: Mapping[str, Any] = field(default_factory=dict)  # DataFrames that stand in for files.

@@ -28,6 +28,7 @@ _WANTED = {
     "NAME": "a name",
     "STRING": "a text in quotes",
     "NUMBER": "a number",
+    "ITS_HIERARCHY": "'its hierarchy'",
     "$END": "the end of the line",
 }
 _CODE = re.compile(r"""(?:[^#"']+|"[^"]*"|'[^']*'|["'])*""")

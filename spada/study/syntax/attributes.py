@@ -100,6 +100,10 @@ class Attributes(Words):
     ) -> model.AttributeStatement:
         if least is not None and "/" not in (expression_text(source) if isinstance(source, Operation) else ""):
             raise SpadaError(f"'{name}' has no denominator", name.place)
+        if isinstance(source, Token):
+            if binning:
+                raise SpadaError("concepts are categories, and cannot be binned", name.place)
+            return model.AttributeStatement(name, type, None, None, is_hierarchy=True)
         if binning and isinstance(source, Items):
             raise SpadaError("items are categories, and cannot be binned", name.place)
         if not isinstance(source, tuple | Container | Alternatives):
