@@ -97,8 +97,10 @@ def test_page_matches_every_rule_as_the_miner_does_with_no_geometry(opened, tmp_
 
 def test_hovering_and_choosing_an_object_show_its_values_and_its_match(opened, sacramento):
     result = spada.load(sacramento)
-    tract = result.explain(result.run["shown"][0]).set_index("id").loc["06113011400"]
+    under_each = [result.explain(rule).set_index("id").loc["06113011400"] for rule in result.run["shown"]]
+    card, tract = next((n, own) for n, own in enumerate(under_each) if pd.notna(own.get("Y")))
     with opened(sacramento) as page:
+        page.locator(".card").nth(card).click()
         point = page.evaluate(CENTRE, tract.name)
         page.hover("#map", position=point)
         assert page.inner_text(".leaflet-tooltip") == f"{tract.name}: {tract.status}"
