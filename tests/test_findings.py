@@ -251,6 +251,18 @@ def test_every_simple_rule_that_covers_enough_is_listed_whatever_its_confidence(
     assert rule(result, "a(X, low)", "c(X, rare)").confidence < 0.1 and (result.patterns.support == 1).all()
 
 
+@pytest.mark.parametrize("is_mined", [True, False])
+def test_why_missing_knows_that_a_simple_rule_needs_no_threshold(trafford, is_mined):
+    simple = "near(X, S), is_a(S, train) => tram_use(X, high)"
+    longer = "tram_use(X, low), no_car_share(X, low) => home_working(X, low)"
+    opened = trafford if is_mined else ROOT / "examples/trafford/study.spada"
+    first, second, _ = run("shell", opened, stdin=f"why_missing(({simple})).\nwhy_missing(({longer})).\n").stdout.split(
+        "true.\n"
+    )
+    assert "It is not missing" in first and "72 of 255" in first
+    assert "(21 of 738), and level 1 needs 5% (37)" in second and "only for a simple rule" in second
+
+
 def test_negative_association_is_tested(folder, noise):
     a = next(noise)
     columns = {"a": a > 0, "b": a + next(noise) / 2 < -0.5, "c": next(noise) > 1, "d": next(noise) > 1}

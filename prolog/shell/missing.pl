@@ -19,6 +19,12 @@ Each obstacle is Format-Arguments. The clauses follow the definitions in the man
 %!  why_missing(+Rule) is det.
 
 why_missing(Given) :-
+    (   schema(task(Goal, _, _)),
+        member(Goal, [rules, patterns]),
+        \+ schema(level(_, _, _))
+    ->  need_results                        % The thresholds are chosen by mining.
+    ;   true
+    ),
     resolve_rule(Given, Typed),
     explicit_rule(Typed, Rule),
     write_rule(2, Rule),
@@ -26,16 +32,21 @@ why_missing(Given) :-
     findall(Obstacle, form_obstacle(Rule, Obstacle), OfForm),
     findall(Obstacle, figure_obstacle(Rule, Obstacle), OfFigures),
     append(OfForm, OfFigures, Obstacles),
-    (   Obstacles \== []
-    ->  format("It is not among the results because~n"),
-        forall(member(Format-Arguments, Obstacles), ( write("  - "), format(Format, Arguments), nl ))
-    ;   arg(5, Rule, [])
-    ->  format("Nothing keeps it out: it is a frequent pattern.~n")
-    ;   need_results,
+    (   \+ arg(5, Rule, []),
+        ( Obstacles == [] ; OfForm == [], schema(clause(_, _, simple(_, _))) ),     % A simple rule needs no threshold.
+        need_results,
         rule_id(Rule, Id)
     ->  format("It is not missing.~n"),
         write_heading(Id),
         forall(verdict(Id, _, false, Reason), format("It is no finding: ~w~n", [Reason]))
+    ;   Obstacles \== []
+    ->  format("It is not among the results because~n"),
+        forall(member(Format-Arguments, Obstacles), ( write("  - "), format(Format, Arguments), nl )),
+        forall(( OfForm == [], \+ arg(5, Rule, []), schema(clause(_, _, simple(Objects, Examples))) ),
+               format("Support and confidence are waived only for a simple rule: one condition that holds of~n\c
+                       ~D objects, one conclusion, and ~D examples.~n", [Objects, Examples]))
+    ;   arg(5, Rule, [])
+    ->  format("Nothing keeps it out: it is a frequent pattern.~n")
     ;   format("It meets every threshold, but its measures do not meet all of these lines:~n"),
         forall(schema(clause(Line, Text, keep(_, _, _))), format("  line ~d: ~w~n", [Line, Text]))
     ).

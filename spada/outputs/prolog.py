@@ -16,9 +16,10 @@ from spada.facts.terms import to_prolog
 from spada.findings import wording
 from spada.preparation import Prepared
 from spada.resources import PROLOG
+from spada.rules.simple import LEAST_EXAMPLES
 from spada.sources.columns import find_columns
 from spada.study.expressions import columns_of, expression_text
-from spada.study.task import Bound, Clause, Constraint, Rare, Repeat
+from spada.study.task import Bound, Clause, Constraint, Rare, Repeat, SimpleRules
 
 _LOADER = """\
 % This run's facts, background and rules. Open it with:  swipl study.pl
@@ -120,6 +121,8 @@ def _clause(clause: Clause) -> tuple[object, ...] | None:
         if isinstance(clause, Rare):
             return "rare", _ratio(clause.support), named
         return "has", clause.side, clause.quantifier, named
+    if isinstance(clause, SimpleRules):
+        return "simple", clause.objects, LEAST_EXAMPLES
     if isinstance(clause, Repeat):
         return "repeat", clause.relation, clause.most
     return ("keep", clause.measure, clause.comparison, clause.value) if isinstance(clause, Bound) else None
