@@ -58,7 +58,7 @@ def test_folder_of_format_version_2_opens_whole(tmp_path):
     shutil.unpack_archive(ROOT / "tests/stored/format-2.zip", folder)
     result = spada.load(folder)
     assert (len(result.patterns), len(result), result.findings.kind.tolist()) == (15, 53, ["spatial"])
-    assert "Allowing for size, people and position" in result.inspect(width=300)
+    assert "Allowing for people and position" in result.inspect(width=300)
     (again,) = spada.evaluate(result, folder).itertuples()
     assert again.holds and again.effect == pytest.approx(14.5613) and "people" in again.held_equal
     assert run("report", folder).returncode == 0
