@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import ROOT
+from spada.outputs.saved import Saved
 from spada.results.contents import Contents
 from spada.results.goals import Logic
 
@@ -25,6 +26,10 @@ main :-
     Seconds is End - Start,
     print(Seconds), nl.
 """
+
+
+def _contents(out: Path) -> Contents:
+    return Contents.of_saved(Saved.in_folder(out))
 
 
 def _sample(out: Path, size: int) -> tuple[pd.DataFrame, float]:
@@ -43,7 +48,7 @@ def prolog_seconds(out: Path, size: int, *, is_compiled: bool = True) -> float:
 
     Facts that are not compiled load far sooner, which serves where only the counts matter.
     """
-    (sample, scale), record = _sample(out, size), Contents.of_folder(out).record
+    (sample, scale), record = _sample(out, size), _contents(out).record
     references = f"is_a(X, {record['about']})" + (f", {record['where']}(X)" if record["where"] else "")
     with (out / "data/facts.pl").open("rb") as lines, (facts := out.parent / "facts.pl").open("wb") as file:
         file.writelines(line for line in lines if b"_value(" not in line)
@@ -65,7 +70,7 @@ def duckdb_seconds(out: Path, size: int) -> dict[str, float]:
     """
     import duckdb
 
-    (sample, scale), contents, database = _sample(out, size), Contents.of_folder(out), duckdb.connect()
+    (sample, scale), contents, database = _sample(out, size), _contents(out), duckdb.connect()
     (type,), (relation,) = contents.facts.types.values(), contents.facts.relations
     objects = pd.DataFrame({"id": np.arange(len(type), dtype=np.int32)})
     for number, attribute in enumerate(contents.facts.attributes):

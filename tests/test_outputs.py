@@ -14,6 +14,7 @@ import pytest
 from conftest import ROOT, SHARED, SPADA, needs_shared, quiet, run, swipl
 
 import spada
+from benchmarks.baselines import prolog_seconds
 from benchmarks.common import real_study
 from spada.outputs import rules as rules_module
 
@@ -140,3 +141,7 @@ def test_missing_prolog_gets_one_sentence(tmp_path):
     done = run("mine", TOWNS, "--out", tmp_path / "o", env=os.environ | {"PATH": str(Path(tmp_path))})
     assert done.returncode == 1
     assert done.stderr.count("\n") == 1 and "install it with" in done.stderr
+
+
+def test_baseline_of_the_benchmarks_counts_what_the_folder_says(sacramento, tmp_path):
+    assert prolog_seconds(shutil.copytree(sacramento, tmp_path / "o"), 20) > 0  # It raises if a count differs.

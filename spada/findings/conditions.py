@@ -59,6 +59,7 @@ class Conditions:
         for name in (
             "signal",
             "indicator",
+            "lacking",
             "number",
             "mean",
             "count",
@@ -155,10 +156,17 @@ class Conditions:
         elif attribute < 0:
             values[type.is_a[type.is_a[:, 1] == test - vocabulary.bare[vocabulary.type[test]], 0]] = 1
         else:
-            own, values = self.facts.attributes[attribute], np.full(len(type), np.nan)
-            values[own.known] = 0
+            own = self.facts.attributes[attribute]
+            values[self.lacking(attribute)] = np.nan
             values[own.pairs[own.pairs[:, 1] == test - vocabulary.value_test(attribute, 0), 0]] = 1
         return values
+
+    def lacking(self, attribute: int) -> Indices:
+        """Return the objects that have no value of an attribute."""
+        own = self.facts.attributes[attribute]
+        is_lacking = np.ones(len(self.facts.types[own.type]), bool)
+        is_lacking[own.known] = False
+        return np.flatnonzero(is_lacking)
 
     def indicator(self, test: int) -> Variable:
         return self.variable(self.name(test), "linear", partial(self.passing, test))

@@ -76,8 +76,10 @@ class Hypotheses:
         conditions, members, sides = self.conditions, self._sets.members(rows), []
 
         def matches(n: int, own: list[Condition]) -> Floats:
-            gaps = (0 * conditions.passing(each.test) for each in own if not each.path)
-            return sum(gaps, members(n) / 1)
+            values = members(n).astype(float)
+            for attribute in {int(self._vocabulary.attribute[each.test]) for each in own if not each.path} - {-1}:
+                values[conditions.lacking(attribute)] = np.nan
+            return values
 
         for n, row in enumerate(rows.tolist()):
             own = conditions.of(row)
