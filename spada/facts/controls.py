@@ -108,11 +108,8 @@ class _Reader:
         return Control(text, type, self._numbers(type, expression))
 
     def _of_attribute(self, attribute: Attribute) -> Control:
-        if attribute.numbers is not None:
-            return Control(attribute.name, attribute.type, attribute.numbers)
-        codes = np.full(len(self._facts.types[attribute.type]), -1.0 if attribute.flag_size else np.nan)
-        codes[attribute.pairs[:, 0]] = attribute.pairs[:, 1]  # The finest value comes last.
-        return Control(attribute.name, attribute.type, codes, is_category=True)
+        values = attribute.numbers_or_codes(len(self._facts.types[attribute.type]))
+        return Control(attribute.name, attribute.type, values, is_category=attribute.numbers is None)
 
     def origin(self, statement: AttributeStatement, attribute: Attribute, sources: Sources) -> Origin:
         type, expression = attribute.type, statement.expression

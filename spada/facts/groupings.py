@@ -105,10 +105,8 @@ def _evident(
 
 def _value_codes(attribute: Attribute, size: int, rows: Indices) -> Indices:
     """Return a code for the number, or the finest category, of each of some objects."""
-    if (values := attribute.numbers) is None:
-        values = np.full(size, -1.0 if attribute.flag_size else np.nan)
-        values[attribute.pairs[:, 0]] = attribute.pairs[:, 1]
-    return np.where(np.isnan(values[rows]), -1, np.unique(values[rows], return_inverse=True)[1])
+    values = attribute.numbers_or_codes(size)[rows]
+    return np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
 
 
 def _chance_of_equal(codes: Indices) -> float:

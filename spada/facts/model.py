@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from spada.arrays import Codes, distinct_pairs
+from spada.arrays import Codes, Floats, distinct_pairs
 from spada.facts.terms import Term, Terms, atom
 
 Selection = dict[str, NDArray[np.bool_]]  # Some objects of each type.
@@ -89,6 +89,14 @@ class Attribute:
     breaks: tuple[float, ...] = ()
     intervals: dict[Term, str] = field(default_factory=dict)
     flag_size: int = 0
+
+    def numbers_or_codes(self, size: int) -> Floats:
+        """Return the number, or else the code of the finest value, of each of `size` objects. NaN is missing."""
+        if self.numbers is not None:
+            return self.numbers
+        codes = np.full(size, -1.0 if self.flag_size else np.nan)
+        codes[self.pairs[:, 0]] = self.pairs[:, 1]  # The finest value comes last.
+        return codes
 
     @cached_property
     def known(self) -> Codes:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spada.arrays import Codes, Floats, Indices
+from spada.arrays import Codes, Floats, Indices, Mask
 from spada.facts.covariates import Control, Covariates, Origin
 from spada.facts.geography import Geography
 from spada.findings.variables import Variable
@@ -55,6 +55,10 @@ class Conditions:
         self.language, self.vocabulary, self.facts = language, language.vocabulary, language.facts
         self.covariates, self.geography = covariates, geography
         self.has_where = len(self.vocabulary.reference.objects) < len(self.vocabulary.types[self.vocabulary.key_type])
+        origins = np.array([origin.kind for origin in covariates.origins] + [""])[self.vocabulary.attribute]
+        # For each test: whether its attribute measures the map, or is made from the neighbours' values.
+        self.is_measured: Mask = np.isin(origins, ("map", "distance", "size"))
+        self.is_of_neighbours: Mask = origins == "neighbours"
         self._values = lru_cache(max(8, _CACHE_BYTES // (8 * int(self.vocabulary.offsets[-1]))))(lambda make: make())
         for name in (
             "signal",

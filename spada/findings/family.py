@@ -129,8 +129,7 @@ class _Signals:
     def __init__(self, conditions: Conditions, allowance: Allowance, least: int, target: int | None) -> None:
         self._conditions, self._allowance, self._target = conditions, allowance, target
         vocabulary = self._vocabulary = conditions.vocabulary
-        origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
-        self._is_measured, self._is_mean = np.isin(origins, ("map", "distance", "size")), origins == "neighbours"
+        self._is_measured, self._is_mean = conditions.is_measured, conditions.is_of_neighbours
         self._signal, self._is_middle = np.arange(len(vocabulary)), np.zeros(len(vocabulary), bool)
         self._is_usable, self._is_frequent = vocabulary.depth > 0, np.ones(len(vocabulary), bool)
         self._is_usable[REFERENCE] = False

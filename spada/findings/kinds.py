@@ -33,7 +33,6 @@ class Forms:
         owners = np.hstack(
             [np.broadcast_to(np.arange(variables), (len(rows), variables)), language.items(rows) >> SHIFT]
         )
-        origins = np.array([origin.kind for origin in conditions.covariates.origins] + [""])[vocabulary.attribute]
         is_middle, is_confounded = np.zeros((2, len(vocabulary)), bool)
         for test in np.flatnonzero(np.bincount(tests.ravel()) > 0).tolist():
             is_middle[test] = vocabulary.parent[test] >= 0 and conditions.is_middle(test)
@@ -41,10 +40,10 @@ class Forms:
 
         says = (vocabulary.parent >= 0)[tests]
         is_kin = says & (owners > 0) & (vocabulary.type[tests] == vocabulary.type[tests[:, :1]])
-        is_measured = np.isin(origins, ("map", "distance", "size"))[tests]
+        is_measured = conditions.is_measured[tests]
         self.edges: Indices = np.array([len(skeleton.edges) for skeleton in skeletons])[rows[:, 0]]
         self.has_own = _any(says & (owners == 0))
-        self.of_neighbours = _any(is_kin & ~is_measured | (origins == "neighbours")[tests])
+        self.of_neighbours = _any(is_kin & ~is_measured | conditions.is_of_neighbours[tests])
         self.is_measured = _any(is_measured)
         self.of_map: Mask = self.is_measured | (self.edges > 0)
         self.has_middle = _any(is_middle[tests])

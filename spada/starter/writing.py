@@ -197,5 +197,5 @@ class _Starter:
 def _remarks(source: Source) -> Iterator[str]:
     """Yield comments on what was guessed of a file, and on what is skipped in it."""
     skipped = [e.text for e in source.layer.records.audit if "skipped" in e.figures and not e.is_routine]
-    remarks = [*(guess for guess in source.guesses), *(t for t in skipped if "'skip'" not in t)]
+    remarks = [*source.guesses, *(t for t in skipped if "'skip'" not in t)]
     yield from (f"# {source.title}: {' '.join(remark.split())}." for remark in remarks)
